@@ -1,0 +1,2 @@
+// Names, addresses and TXT records are part of this module's interface, so one import is enough.
+@_exported import DNSWire
