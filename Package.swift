@@ -9,11 +9,13 @@ let package = Package(
         .library(name: "DNSWire", targets: ["DNSWire"]),
         .library(name: "MDNS", targets: ["MDNS"]),
         .library(name: "Session", targets: ["Session"]),
+        .executable(name: "peertool", targets: ["peertool"]),
     ],
     targets: [
         .target(name: "DNSWire"),
         .target(name: "MDNS", dependencies: ["DNSWire"]),
         .target(name: "Session", dependencies: ["MDNS"]),
+        .executableTarget(name: "peertool", dependencies: ["Session"]),
     ],
     swiftLanguageModes: [.v6]
 )

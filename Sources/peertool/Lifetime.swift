@@ -1,0 +1,68 @@
+import Synchronization
+
+/// Runs the command as a task, and turns signals and a closed pipe into its cancellation so that it can say goodbye.
+enum Lifetime {
+    enum StopReason {
+        case signal
+        case closedPipe
+        case failure(Failure)
+    }
+
+    private struct State {
+        var task: Task<Void, Never>?
+        var stopReason: StopReason?
+    }
+
+    /// How long a cancelled command may take to clean up.
+    private static let graceSeconds: UInt32 = 5
+    private static let state: Mutex<State> = Mutex(State())
+
+    static var isStopping: Bool { state.withLock { $0.stopReason != nil } }
+
+    /// Takes over the main thread, which from here on only waits for signals.
+    static func run(_ command: Command, with arguments: Arguments) -> Never {
+        Console.configure(json: arguments.has(.json))
+        state.withLock {
+            $0.task = Task {
+                do {
+                    try await command.run(arguments)
+                    exit(nil)
+                } catch {
+                    exit(command.runsUntilStopped && error is CancellationError ? nil : error)
+                }
+            }
+        }
+        if command.runsUntilStopped { OutputFile.standardOutput.whenReaderLeaves { stop(.closedPipe) } }
+        while true {
+            switch Signals.next() {
+            case .stop where !isStopping: stop(.signal)
+            case .stop, .alarm: exit(CancellationError())
+            case .resize: Console.redraw()
+            case .suspend: Console.whileSuspended(Signals.suspendProcess)
+            }
+        }
+    }
+
+    static func stop(_ reason: StopReason) {
+        let task: Task<Void, Never>? = state.withLock {
+            guard $0.stopReason == nil else { return nil }
+            $0.stopReason = reason
+            return $0.task
+        }
+        guard let task else { return }
+        Signals.setAlarm(seconds: graceSeconds)
+        // Cancellation handlers can log, and the caller may be in the middle of a write.
+        Task { task.cancel() }
+    }
+
+    static func exit(_ error: (any Error)?) -> Never {
+        let failure: Failure? =
+            switch state.withLock({ $0.stopReason }) {
+            case .failure(let failure): failure
+            case .closedPipe where error is CancellationError: nil
+            default: error.map(Failure.init)
+            }
+        Console.finish(lastWords: failure.flatMap { $0.message.isEmpty ? nil : "\("peertool:", .red) \($0.message)" })
+        System.exit(failure?.code.rawValue ?? 0)
+    }
+}

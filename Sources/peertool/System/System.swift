@@ -1,0 +1,47 @@
+#if canImport(Darwin)
+import Darwin
+#else
+import Glibc
+#endif
+
+enum System {
+    /// The command line without the program's name.
+    static func arguments() throws(Failure) -> [String] {
+        var words: [String] = []
+        for index in 1..<max(1, Int(CommandLine.argc)) {
+            // CommandLine.arguments would replace bad bytes silently.
+            guard let word = CommandLine.unsafeArgv[index].flatMap({ String(validatingCString: $0) }) else {
+                throw .usage("argument \(index) is not UTF-8")
+            }
+            words.append(word)
+        }
+        return words
+    }
+
+    static func environment(_ name: String) -> String? { getenv(name).map { String(cString: $0) } }
+
+    /// The machine's name without its domain.
+    static var hostName: String {
+        var bytes: [CChar] = [CChar](repeating: 0, count: 256)
+        gethostname(&bytes, bytes.count - 1)
+        let label: [UInt8] = bytes.map { UInt8(truncatingIfNeeded: $0) }.prefix { $0 != 0 && $0 != UInt8(ascii: ".") }
+        return label.isEmpty ? "peertool" : String(decoding: label.prefix(63), as: UTF8.self)
+    }
+
+    /// Nothing is buffered, and exit handlers could pull libraries away from under threads that still run.
+    static func exit(_ code: Int32) -> Never { _exit(code) }
+}
+
+/// A file could not be opened, read or written.
+struct FileError: Error, CustomStringConvertible {
+    let action: String
+    let code: Int32
+
+    init(_ action: @autoclosure () -> String, code: Int32 = errno) {
+        self.code = code
+        self.action = action()
+    }
+
+    var isClosedPipe: Bool { code == EPIPE }
+    var description: String { "cannot \(action): \(String(cString: strerror(code)))" }
+}

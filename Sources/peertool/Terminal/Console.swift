@@ -1,0 +1,118 @@
+import Synchronization
+
+/// All of peertool's output: whole lines, written at once, above the live region.
+enum Console {
+    private struct State {
+        var dataFile: OutputFile = .standardOutput
+        var region: LiveRegion = LiveRegion()
+        var wantsKeys: Bool = false
+        var isFinished: Bool = false
+    }
+
+    private static let state: Mutex<State> = Mutex(State())
+    private static let json: Atomic<Bool> = Atomic(false)
+
+    static var printsJSON: Bool { json.load(ordering: .relaxed) }
+
+    /// Whether standard error is a terminal that can show the live region.
+    static var canDraw: Bool { OutputFile.standardError.isCapableTerminal && Terminal.isInForeground }
+
+    static func configure(json isOn: Bool) { json.store(isOn, ordering: .relaxed) }
+
+    /// Leaves standard output to a byte stream.
+    static func sendDataToStandardError() { state.withLock { $0.dataFile = .standardError } }
+
+    /// A line of data, on standard output.
+    static func print(_ line: StyledText) { print(lines: [line]) }
+    static func print(json: JSON) { print(StyledText(verbatim: json.description)) }
+    static func print(lines: [StyledText]) { state.withLock { write(lines, to: $0.dataFile, &$0) } }
+
+    /// A line of progress or a warning, on standard error.
+    static func note(_ line: StyledText) { state.withLock { write([line], to: .standardError, &$0) } }
+    static func warn(_ message: String) { note("\("warning:", .yellow) \(message)") }
+
+    /// An event that is data: its JSON or its text goes to standard output.
+    static func report(_ json: @autoclosure () -> JSON, _ text: @autoclosure () -> StyledText) {
+        if printsJSON { print(json: json()) } else { print(text()) }
+    }
+
+    /// An event that is data to a script but progress to a person, so its text goes to standard error.
+    static func reportProgress(_ json: @autoclosure () -> JSON, _ text: @autoclosure () -> StyledText) {
+        if printsJSON { print(json: json()) } else { note(text()) }
+    }
+
+    /// Fills a slot of the live region, if there is one. `rows` runs on every redraw and must not use the console.
+    static func show(_ slot: LiveRegion.Slot, rows: @escaping @Sendable (Terminal.Size) -> [StyledText]) {
+        setRenderer(of: slot) { LiveRegion.Content(rows: rows($0)) }
+    }
+
+    static func hide(_ slot: LiveRegion.Slot) { setRenderer(of: slot, to: nil) }
+
+    static func setRenderer(of slot: LiveRegion.Slot, to renderer: LiveRegion.Renderer?) {
+        guard OutputFile.standardError.isCapableTerminal else { return }
+        state.withLock {
+            $0.region.renderers[slot] = renderer
+            write([], to: .standardError, &$0)
+        }
+    }
+
+    static func redraw() { state.withLock { write([], to: .standardError, &$0) } }
+
+    /// Makes the terminal hand over keys one by one without echoing them, or go back to lines.
+    static func setWantsKeys(_ wantsKeys: Bool) {
+        state.withLock {
+            guard $0.wantsKeys != wantsKeys, !$0.isFinished else { return }
+            $0.wantsKeys = wantsKeys
+            Terminal.setKeyMode(wantsKeys)
+        }
+    }
+
+    /// Gives the shell a clean terminal for as long as `suspend` takes.
+    static func whileSuspended(_ suspend: () -> Void) {
+        state.withLock {
+            leaveTerminal(&$0)
+            suspend()
+            if $0.wantsKeys { Terminal.setKeyMode(true) }
+            write([], to: .standardError, &$0)
+        }
+    }
+
+    /// Restores the terminal. Nothing is written after this.
+    static func finish(lastWords: StyledText?) {
+        state.withLock {
+            leaveTerminal(&$0)
+            $0.region = LiveRegion()
+            if let lastWords { write([lastWords], to: .standardError, &$0) }
+            $0.isFinished = true
+        }
+    }
+
+    private static func leaveTerminal(_ state: inout State) {
+        if let size = Terminal.size(of: .standardError) { put(state.region.erase(size: size), in: .standardError) }
+        if state.wantsKeys { Terminal.setKeyMode(false) }
+    }
+
+    private static func write(_ lines: [StyledText], to file: OutputFile, _ state: inout State) {
+        guard !state.isFinished else { return }
+        let text: String = lines.reduce(into: "") { $0 += $1.rendered(colour: file.showsColour) + "\n" }
+        guard !state.region.isIdle, file.isTerminal, canDraw, let size = Terminal.size(of: .standardError) else {
+            return put(text, in: file)
+        }
+        let erasure: String = state.region.erase(size: size)
+        let drawing: String = state.region.draw(size: size, colour: OutputFile.standardError.showsColour)
+        // One write where possible, so that the region does not flicker.
+        if file == .standardError { return put(erasure + text + drawing, in: file) }
+        put(erasure, in: .standardError)
+        put(text, in: file)
+        put(drawing, in: .standardError)
+    }
+
+    private static func put(_ text: String, in file: OutputFile) {
+        do {
+            try file.write(text, givingUpWhen: { Lifetime.isStopping })
+        } catch {
+            guard file == .standardOutput else { return }
+            Lifetime.stop(error.isClosedPipe ? .closedPipe : .failure(Failure(error)))
+        }
+    }
+}
