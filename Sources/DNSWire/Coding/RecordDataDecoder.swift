@@ -75,7 +75,7 @@ extension WireReader {
         return whole.unreadBytes
     }
 
-    mutating func readString() throws(DNSDecodingError) -> [UInt8] {
+    private mutating func readString() throws(DNSDecodingError) -> [UInt8] {
         try readRegion(Int(read(UInt8.self))).unreadBytes
     }
 

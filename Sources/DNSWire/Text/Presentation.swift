@@ -1,5 +1,5 @@
 /// The escapes of zone files and dig (RFC 1035 §5.1). The output is printable ASCII, so it is safe in a terminal.
-package enum Presentation {
+enum Presentation {
     private static let backslash: UInt8 = UInt8(ascii: "\\")
 
     static func label(_ bytes: some Sequence<UInt8>) -> String {
@@ -10,7 +10,7 @@ package enum Presentation {
         "\"" + escape(bytes, plain: 0x20...0x7e, special: #""\"#) + "\""
     }
 
-    package static func hex(_ bytes: some Sequence<UInt8>) -> String {
+    static func hex(_ bytes: some Sequence<UInt8>) -> String {
         func digit(_ value: UInt8) -> UInt8 { value < 10 ? 0x30 + value : 0x57 + value }
         var text: [UInt8] = []
         for byte in bytes {
@@ -34,7 +34,7 @@ package enum Presentation {
     }
 
     /// Takes the next byte from `text`, which must not be empty, resolving `\X` and `\DDD`.
-    package static func takeByte(
+    static func takeByte(
         from text: inout ArraySlice<UInt8>
     ) throws(DNSNameError) -> (byte: UInt8, wasEscaped: Bool) {
         let start: Int = text.startIndex
