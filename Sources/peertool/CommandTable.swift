@@ -1,6 +1,8 @@
 extension Command {
     /// Every command, in the order of the help. Parsing, help and completions all come from here.
     static let all: [Command] = [
-        .completions
+        DecodeCommand.command,
+        EncodeCommand.command,
+        .completions,
     ]
 }
