@@ -1,0 +1,34 @@
+/// Why a discovery call failed.
+public struct MDNSError: Error, Hashable, Sendable, CustomStringConvertible {
+    /// The kind of failure.
+    @nonexhaustive
+    public enum Code: Hashable, Sendable {
+        /// A name, type or setting breaks a rule.
+        case invalidArgument
+        /// The name is taken, and the caller asked not to be renamed.
+        case nameConflict
+        /// Nobody answered in time.
+        case timedOut
+        /// One of the engine's limits was reached.
+        case limitExceeded
+        /// The system refused a socket operation.
+        case network
+        /// The engine or the registration has been closed.
+        case closed
+    }
+
+    /// The kind of failure.
+    public let code: Code
+    /// One line that says what happened and, where possible, what to do.
+    public let message: String
+
+    package init(_ code: Code, _ message: String) {
+        self.code = code
+        self.message = message
+    }
+
+    /// The same as ``message``.
+    public var description: String { message }
+
+    static func invalid(_ message: String) -> MDNSError { MDNSError(.invalidArgument, message) }
+}
