@@ -1,0 +1,165 @@
+#if canImport(Darwin)
+import Darwin
+#else
+import Glibc
+#endif
+
+/// One polling thread and one lock.
+///
+/// Everything that a driver owns is confined to the lock. The thread holds it while it calls handlers, and the public
+/// API takes it on the caller's thread, so a call costs no thread hop. The lock is not recursive: app code and
+/// continuations run after it is released, through `afterUnlock`.
+package final class EventLoop: @unchecked Sendable {
+    /// Runs multicast DNS.
+    package static let discovery: EventLoop = EventLoop()
+    /// Runs sessions and links, so that a burst of discovery traffic does not delay a message.
+    package static let connections: EventLoop = EventLoop()
+
+    private let lock: ThreadLock = ThreadLock()
+    private var deferred: [() -> Void] = []
+    private var queued: [() -> Void] = []
+    private var watches: [DescriptorWatch] = []
+    private var watchesChanged: Bool = true
+    private var timers: [ObjectIdentifier: LoopTimer] = [:]
+    /// No timer is due before this. It can be too early, which costs one scan.
+    private var earliestTimer: Instant?
+    private var wakePipe: (read: CInt, write: CInt)?
+    private var isPolling: Bool = false
+    private var needsWake: Bool = false
+
+    /// Starts the thread if it is not running yet. Call with the lock held, before the first watch or timer.
+    package func start() throws(SystemError) {
+        guard wakePipe == nil else { return }
+        var ends: [CInt] = [-1, -1]
+        try systemCall("pipe") { pipe(&ends) }
+        let readEnd: CInt = ends[0]
+        do {
+            for end in ends { try prepareForEventLoop(end) }
+            try startThread { self.run(wakeDescriptor: readEnd) }
+        } catch {
+            for end in ends { closeDescriptor(end) }
+            throw error
+        }
+        wakePipe = (readEnd, ends[1])
+    }
+
+    @inlinable @inline(__always)
+    package func withLock<Value, Failure: Error>(_ body: () throws(Failure) -> Value) throws(Failure) -> Value {
+        acquire()
+        defer { release() }
+        return try body()
+    }
+
+    /// Runs `work` on the current thread once the lock is released. Call with the lock held.
+    package func afterUnlock(_ work: @escaping () -> Void) {
+        deferred.append(work)
+    }
+
+    /// Runs `work` with the lock held, on the loop's thread, before it next waits. Call with the lock held.
+    package func soon(_ work: @escaping () -> Void) {
+        queued.append(work)
+        wake()
+    }
+
+    /// Returns once the thread has left its current `poll`, which keeps closed sockets (and their ports) alive.
+    package func nextTurn() async {
+        await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
+            withLock {
+                guard wakePipe != nil else { return afterUnlock { continuation.resume() } }
+                soon { self.afterUnlock { continuation.resume() } }
+            }
+        }
+    }
+
+    @usableFromInline
+    package func acquire() { lock.lock() }
+
+    @usableFromInline
+    package func release() {
+        if deferred.isEmpty, !needsWake { return lock.unlock() }
+        var work: [() -> Void] = []
+        swap(&work, &deferred)
+        let wakeDescriptor: CInt? = needsWake ? wakePipe?.write : nil
+        needsWake = false
+        lock.unlock()
+        if let wakeDescriptor {
+            var byte: UInt8 = 0
+            _ = try? nonBlockingCall("write") { write(wakeDescriptor, &byte, 1) }
+        }
+        for item in work { item() }
+    }
+
+    func add(_ watch: DescriptorWatch) {
+        watches.append(watch)
+        noteWatchChange()
+    }
+
+    func noteWatchChange() {
+        watchesChanged = true
+        wake()
+    }
+
+    func arm(_ timer: LoopTimer, at deadline: Instant, isNew: Bool) {
+        if isNew { timers[ObjectIdentifier(timer)] = timer }
+        if let earliestTimer, earliestTimer <= deadline { return }
+        earliestTimer = deadline
+        wake()
+    }
+
+    func disarm(_ timer: LoopTimer) {
+        timers[ObjectIdentifier(timer)] = nil
+        if timers.isEmpty { earliestTimer = nil }
+    }
+
+    private func wake() {
+        if isPolling { (isPolling, needsWake) = (false, true) }
+    }
+
+    private func run(wakeDescriptor: CInt) {
+        var polled: [DescriptorWatch] = []
+        var entries: [pollfd] = []
+        var scratch: (UInt64, UInt64) = (0, 0)
+        acquire()
+        while true {
+            fireTimers()
+            runQueued()
+            if watchesChanged {
+                watchesChanged = false
+                watches.removeAll { $0.handler == nil }
+                polled = watches
+                entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
+            }
+            let timeout: CInt = pollTimeout
+            isPolling = true
+            release()
+            let readyCount: CInt = poll(&entries, nfds_t(entries.count), timeout)
+            if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
+            acquire()
+            isPolling = false
+            guard readyCount > 0 else { continue }
+            for index in polled.indices where entries[index].revents != 0 {
+                polled[index].handler?(Readiness(pollEvents: entries[index].revents))
+            }
+        }
+    }
+
+    private var pollTimeout: CInt {
+        guard queued.isEmpty else { return 0 }
+        guard let earliestTimer else { return -1 }
+        return CInt(clamping: max(0, (earliestTimer - SystemClock.now).nanoseconds + 999_999) / 1_000_000)
+    }
+
+    private func runQueued() {
+        guard !queued.isEmpty else { return }
+        var work: [() -> Void] = []
+        swap(&work, &queued)
+        for item in work { item() }
+    }
+
+    private func fireTimers() {
+        let now: Instant = SystemClock.now
+        guard let due = earliestTimer, due <= now else { return }
+        for timer in Array(timers.values) { timer.fire(ifDueAt: now) }
+        earliestTimer = timers.values.compactMap(\.deadline).min()
+    }
+}

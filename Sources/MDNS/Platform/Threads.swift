@@ -1,0 +1,61 @@
+#if canImport(Darwin)
+import Darwin
+#else
+import Glibc
+#endif
+
+private final class ThreadBody {
+    let run: @Sendable () -> Void
+
+    init(_ run: @escaping @Sendable () -> Void) { self.run = run }
+
+    static func enter(_ pointer: UnsafeMutableRawPointer?) {
+        // Signals belong to the app's own threads. One that stays blocked here turns into an error code instead.
+        var signals: sigset_t = sigset_t()
+        sigemptyset(&signals)
+        for number in [SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGWINCH, SIGXFSZ] { sigaddset(&signals, number) }
+        pthread_sigmask(SIG_BLOCK, &signals, nil)
+        if let pointer { Unmanaged<ThreadBody>.fromOpaque(pointer).takeRetainedValue().run() }
+    }
+}
+
+/// Starts a detached thread.
+package func startThread(_ body: @escaping @Sendable () -> Void) throws(SystemError) {
+    let box: Unmanaged<ThreadBody> = .passRetained(ThreadBody(body))
+    #if canImport(Darwin)
+    var thread: pthread_t?
+    #else
+    var thread: pthread_t = pthread_t()
+    #endif
+    let code: CInt = pthread_create(
+        &thread, nil,
+        {
+            ThreadBody.enter($0)
+            return nil
+        }, box.toOpaque())
+    guard code == 0 else {
+        box.release()
+        throw SystemError(call: "pthread_create", code: code)
+    }
+    #if canImport(Darwin)
+    if let thread { pthread_detach(thread) }
+    #else
+    pthread_detach(thread)
+    #endif
+}
+
+/// A plain mutex. `Mutex` inherits priority on Linux, which makes every contended unlock a hand-off through the
+/// kernel, and Thread Sanitizer cannot see it.
+package final class ThreadLock: @unchecked Sendable {
+    private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+
+    package init() { pthread_mutex_init(mutex, nil) }
+
+    deinit {
+        pthread_mutex_destroy(mutex)
+        mutex.deallocate()
+    }
+
+    package func lock() { pthread_mutex_lock(mutex) }
+    package func unlock() { pthread_mutex_unlock(mutex) }
+}

@@ -1,0 +1,54 @@
+/// A task suspended in `EventLoop.wait`. Use it only with the loop's lock held.
+package final class Waiter<Value: Sendable>: @unchecked Sendable {
+    private let loop: EventLoop
+    fileprivate var continuation: UnsafeContinuation<Value, any Error>?
+    fileprivate var isCancelled: Bool = false
+    /// Undoes the registration. It runs with the lock held, just after the waiter has been failed by cancellation.
+    package var onCancel: (() -> Void)?
+
+    fileprivate init(loop: EventLoop) { self.loop = loop }
+
+    /// Whether the task is still suspended. Check it before handing over something that must not be lost.
+    package var isWaiting: Bool { continuation != nil }
+
+    /// Resumes the task after the lock is released. Only the first result counts.
+    package func resume(with result: Result<Value, any Error>) {
+        guard let continuation else { return }
+        self.continuation = nil
+        onCancel = nil
+        // Resuming takes the task's status lock, which a cancellation holds while it waits for ours.
+        loop.afterUnlock { continuation.resume(with: result) }
+    }
+
+    package func resume(returning value: Value) { resume(with: .success(value)) }
+    package func resume(throwing error: any Error) { resume(with: .failure(error)) }
+
+    fileprivate func cancel() {
+        isCancelled = true
+        let undo: (() -> Void)? = onCancel
+        resume(throwing: CancellationError())
+        undo?()
+    }
+}
+
+extension EventLoop {
+    /// Suspends until the waiter is resumed, or throws `CancellationError` as soon as the task is cancelled.
+    ///
+    /// `register` runs with the lock held, unless the task is cancelled already. What it throws is rethrown.
+    package nonisolated(nonsending) func wait<Value: Sendable>(
+        _ register: (Waiter<Value>) throws -> Void
+    ) async throws -> Value {
+        let waiter: Waiter<Value> = Waiter(loop: self)
+        return try await withTaskCancellationHandler {
+            try await withUnsafeThrowingContinuation { continuation in
+                withLock {
+                    waiter.continuation = continuation
+                    if waiter.isCancelled { return waiter.resume(throwing: CancellationError()) }
+                    do { try register(waiter) } catch { waiter.resume(throwing: error) }
+                }
+            }
+        } onCancel: {
+            withLock { waiter.cancel() }
+        }
+    }
+}
