@@ -18,7 +18,7 @@ package struct DatagramInfo: Sendable {
 
 /// The parts of the control-message interface that Swift does not import: macros, and `in6_pktinfo`.
 private enum Control {
-    struct IPv6PacketInfo: BitwiseCopyable {
+    struct IPv6PacketInfo {
         var address: in6_addr
         var interfaceIndex: UInt32
     }
@@ -63,7 +63,7 @@ private enum Control {
     /// Writes one packet-info message and gives its size.
     static func write(source: InternetAddress, interfaceIndex: UInt32, to control: UnsafeMutableRawBufferPointer) -> Int
     {
-        func store<Body: BitwiseCopyable>(_ body: Body, level: CInt, type: CInt) -> Int {
+        func store<Body>(_ body: Body, level: CInt, type: CInt) -> Int {
             var header: cmsghdr = cmsghdr()
             header.cmsg_len = numericCast(headerSize + MemoryLayout<Body>.size)
             (header.cmsg_level, header.cmsg_type) = (level, type)

@@ -64,7 +64,7 @@ package struct Socket: Sendable {
 
     package func close() { closeDescriptor(descriptor) }
 
-    package func setOption<Value: BitwiseCopyable>(_ name: CInt, level: CInt, to value: Value) throws(SystemError) {
+    package func setOption<Value>(_ name: CInt, level: CInt, to value: Value) throws(SystemError) {
         try systemCall("setsockopt") {
             withUnsafeBytes(of: value) { setsockopt(descriptor, level, name, $0.baseAddress, socklen_t($0.count)) }
         }
