@@ -1,0 +1,97 @@
+#if !canImport(CryptoKit)
+import Glibc
+
+/// The functions of OpenSSL 3 that we call, looked up on first use so that the package needs no headers to build.
+final class LibCrypto: Sendable {
+    typealias Handle = OpaquePointer?
+    typealias Input = UnsafeRawPointer?
+    typealias Output = UnsafeMutableRawPointer?
+
+    static let x25519: CInt = 1034
+    static let getTag: CInt = 0x10
+    static let setTag: CInt = 0x11
+
+    private static let loaded: Result<LibCrypto, SessionError> = Result { () throws(SessionError) in
+        try LibCrypto(libraryName: "libcrypto.so.3")
+    }
+
+    static var shared: LibCrypto {
+        get throws(SessionError) { try loaded.get() }
+    }
+
+    let version: @convention(c) (CInt) -> UnsafePointer<CChar>?
+    let clearErrors: @convention(c) () -> Void
+
+    let sha256: @convention(c) () -> Handle
+    let newDigest: @convention(c) () -> Handle
+    let freeDigest: @convention(c) (Handle) -> Void
+    let startDigest: @convention(c) (Handle, Handle, Handle) -> CInt
+    let updateDigest: @convention(c) (Handle, Input, Int) -> CInt
+    let copyDigest: @convention(c) (Handle, Handle) -> CInt
+    let finishDigest: @convention(c) (Handle, Output, Output) -> CInt
+    let hmac: @convention(c) (Handle, Input, CInt, Input, Int, Output, Output) -> Output
+
+    let aes256GCM: @convention(c) () -> Handle
+    let newCipher: @convention(c) () -> Handle
+    let freeCipher: @convention(c) (Handle) -> Void
+    let startCipher: @convention(c) (Handle, Handle, Handle, Input, Input, CInt) -> CInt
+    let updateCipher: @convention(c) (Handle, Output, UnsafeMutablePointer<CInt>, Input, CInt) -> CInt
+    let finishCipher: @convention(c) (Handle, Output, UnsafeMutablePointer<CInt>) -> CInt
+    let controlCipher: @convention(c) (Handle, CInt, CInt, Output) -> CInt
+
+    let newPrivateKey: @convention(c) (CInt, Handle, Input, Int) -> Handle
+    let newPublicKey: @convention(c) (CInt, Handle, Input, Int) -> Handle
+    let freeKey: @convention(c) (Handle) -> Void
+    let rawPublicKey: @convention(c) (Handle, Output, UnsafeMutablePointer<Int>) -> CInt
+    let newAgreement: @convention(c) (Handle, Handle) -> Handle
+    let freeAgreement: @convention(c) (Handle) -> Void
+    let startAgreement: @convention(c) (Handle) -> CInt
+    let setAgreementPeer: @convention(c) (Handle, Handle) -> CInt
+    let finishAgreement: @convention(c) (Handle, Output, UnsafeMutablePointer<Int>) -> CInt
+
+    init(libraryName: String) throws(SessionError) {
+        func unavailable() -> SessionError {
+            SessionError(
+                .cryptographyUnavailable,
+                "sessions need OpenSSL 3 (\(dlerror().map { String(cString: $0) } ?? libraryName)); "
+                    + "install libssl3 on Debian or Ubuntu, or openssl-libs on Fedora")
+        }
+        guard let library = dlopen(libraryName, RTLD_LAZY | RTLD_LOCAL) else { throw unavailable() }
+        func function<Function>(_ name: String) throws(SessionError) -> Function {
+            guard let address = dlsym(library, name) else { throw unavailable() }
+            return unsafeBitCast(address, to: Function.self)
+        }
+        // OpenSSL's exit handler would free its state under threads that are still running.
+        let initialise: @convention(c) (UInt64, Input) -> CInt = try function("OPENSSL_init_crypto")
+        let noExitHandler: UInt64 = 0x0008_0000
+        guard initialise(noExitHandler, nil) == 1 else { throw .encryptionFailed }
+
+        version = try function("OpenSSL_version")
+        clearErrors = try function("ERR_clear_error")
+        sha256 = try function("EVP_sha256")
+        newDigest = try function("EVP_MD_CTX_new")
+        freeDigest = try function("EVP_MD_CTX_free")
+        startDigest = try function("EVP_DigestInit_ex")
+        updateDigest = try function("EVP_DigestUpdate")
+        copyDigest = try function("EVP_MD_CTX_copy_ex")
+        finishDigest = try function("EVP_DigestFinal_ex")
+        hmac = try function("HMAC")
+        aes256GCM = try function("EVP_aes_256_gcm")
+        newCipher = try function("EVP_CIPHER_CTX_new")
+        freeCipher = try function("EVP_CIPHER_CTX_free")
+        startCipher = try function("EVP_CipherInit_ex")
+        updateCipher = try function("EVP_CipherUpdate")
+        finishCipher = try function("EVP_CipherFinal_ex")
+        controlCipher = try function("EVP_CIPHER_CTX_ctrl")
+        newPrivateKey = try function("EVP_PKEY_new_raw_private_key")
+        newPublicKey = try function("EVP_PKEY_new_raw_public_key")
+        freeKey = try function("EVP_PKEY_free")
+        rawPublicKey = try function("EVP_PKEY_get_raw_public_key")
+        newAgreement = try function("EVP_PKEY_CTX_new")
+        freeAgreement = try function("EVP_PKEY_CTX_free")
+        startAgreement = try function("EVP_PKEY_derive_init")
+        setAgreementPeer = try function("EVP_PKEY_derive_set_peer")
+        finishAgreement = try function("EVP_PKEY_derive")
+    }
+}
+#endif

@@ -1,0 +1,77 @@
+/// Events in the order in which they happened.
+///
+/// The sequence ends when its source closes, and a loop over it ends when its task is cancelled. Cancelling loses
+/// nothing: a new loop goes on where the last one stopped. If several tasks iterate, each event goes to one of them.
+public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
+    /// The iterator of an `EventSequence`.
+    public struct AsyncIterator: AsyncIteratorProtocol {
+        fileprivate let queue: EventQueue<Element>
+
+        /// The next event, or `nil` after the source has closed or the task is cancelled.
+        public mutating func next() async -> Element? { await queue.next() }
+
+        /// The next event, without leaving the caller's actor if one is waiting.
+        public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? { await queue.next() }
+    }
+
+    fileprivate let queue: EventQueue<Element>
+
+    /// Creates an iterator.
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(queue: queue) }
+}
+
+/// The producer's side of an `EventSequence`. It belongs to the lock of `EventLoop.connections`; the producer bounds it.
+final class EventQueue<Element: Sendable>: @unchecked Sendable {
+    private let loop: EventLoop = .connections
+    private var elements: Queue<Element> = Queue()
+    private var waiters: [Waiter<Void>] = []
+    private var isFinished: Bool = false
+    /// Told, with the lock held, of each element that the app takes.
+    var onTake: ((Element) -> Void)?
+
+    var count: Int { elements.count }
+    var sequence: EventSequence<Element> { EventSequence(queue: self) }
+
+    func append(_ element: Element) {
+        guard !isFinished else { return }
+        elements.append(element)
+        if !waiters.isEmpty { waiters.resumeAll() }
+    }
+
+    func removeAll(where shouldRemove: (Element) -> Bool) { elements.removeAll(where: shouldRemove) }
+
+    /// Ends the sequence after the elements that are waiting.
+    func finish() {
+        isFinished = true
+        waiters.resumeAll()
+    }
+
+    fileprivate nonisolated(nonsending) func next() async -> Element? {
+        while !Task.isCancelled {
+            let (element, isOver): (Element?, Bool) = loop.withLock {
+                guard let element = elements.popFirst() else { return (nil, isFinished) }
+                onTake?(element)
+                return (element, true)
+            }
+            if isOver { return element }
+            try? await loop.wait { (waiter: Waiter<Void>) in
+                if !elements.isEmpty || isFinished { waiter.resume(returning: ()) } else { waiters.enlist(waiter) }
+            }
+        }
+        return nil
+    }
+}
+
+extension [Waiter<Void>] {
+    /// Adds a waiter, and forgets those whose tasks were cancelled.
+    mutating func enlist(_ waiter: Waiter<Void>) {
+        // Sweeping only when the array is about to grow keeps the cost constant for each waiter.
+        if count == capacity { removeAll { !$0.isWaiting } }
+        append(waiter)
+    }
+
+    mutating func resumeAll(with result: Result<Void, any Error> = .success(())) {
+        for waiter in self { waiter.resume(with: result) }
+        removeAll(keepingCapacity: true)
+    }
+}

@@ -1,0 +1,71 @@
+/// A secret of 32 random bytes that both sides must hold. A password is too easy to guess for this.
+public struct SharedKey: Sendable, CustomStringConvertible, CustomReflectable {
+    let bytes: [UInt8]
+
+    /// Creates a key from exactly 32 bytes.
+    public init(bytes: [UInt8]) throws(SessionError) {
+        guard bytes.count == 32 else {
+            throw SessionError(.invalidArgument, "a shared key has exactly 32 bytes, and this one has \(bytes.count)")
+        }
+        self.bytes = bytes
+    }
+
+    /// A placeholder. The key is never printed.
+    public var description: String { "SharedKey" }
+
+    /// Shows nothing, which keeps the key out of logs and dumps.
+    public var customMirror: Mirror { Mirror(self, children: []) }
+}
+
+/// What the handshake has shown about the other side of a connection.
+public struct PeerCredentials: Hashable, Sendable {
+    /// The peer, which has proved that it holds the key of this fingerprint.
+    public let peer: PeerID
+    /// Six digits. If people see the same ones on both devices, nobody sits in the middle.
+    public let comparisonCode: String
+    /// Whether everything after the handshake is encrypted.
+    public let isEncrypted: Bool
+    /// The other end of the TCP connection.
+    public let endpoint: Endpoint
+}
+
+/// Whom to talk to, and how. It applies to every connection: outgoing, incoming, and those within a mesh.
+///
+/// With no pin, shared key or `verifyPeer`, encryption stops eavesdroppers but not an impostor. Each of the three makes
+/// encryption required, whatever `encryption` says.
+public struct SecurityPolicy: Sendable {
+    /// One side's wish about encryption.
+    public enum Encryption: String, Hashable, Sendable, CaseIterable {
+        /// Always encrypt, and fail with a peer that has chosen `none`.
+        case required
+        /// Encrypt unless the peer has chosen `none`.
+        case optional
+        /// Never encrypt, and fail with a peer that has chosen `required`.
+        case none
+    }
+
+    /// This side's wish about encryption.
+    public var encryption: Encryption
+    /// If set, only peers with these fingerprints pass.
+    public var pinnedFingerprints: Set<Fingerprint>?
+    /// If set, only peers that hold the same key pass.
+    public var sharedKey: SharedKey?
+    /// If set, it judges each peer after the handshake, before any context is sent or shown. It may take its time, for
+    /// instance while people compare codes; its task is cancelled if the connection ends first.
+    public var verifyPeer: (@Sendable (PeerCredentials) async -> Bool)?
+
+    /// Creates a policy. The default encrypts and lets any key pass.
+    public init(
+        encryption: Encryption = .required, pinnedFingerprints: Set<Fingerprint>? = nil, sharedKey: SharedKey? = nil,
+        verifyPeer: (@Sendable (PeerCredentials) async -> Bool)? = nil
+    ) {
+        self.encryption = encryption
+        self.pinnedFingerprints = pinnedFingerprints
+        self.sharedKey = sharedKey
+        self.verifyPeer = verifyPeer
+    }
+
+    var effectiveEncryption: Encryption {
+        pinnedFingerprints == nil && sharedKey == nil && verifyPeer == nil ? encryption : .required
+    }
+}

@@ -1,0 +1,78 @@
+/// Why something in the session layer failed or ended.
+public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
+    /// The kind of failure.
+    @nonexhaustive
+    public enum Code: String, Hashable, Sendable {
+        /// An argument breaks a rule, which the message names.
+        case invalidArgument
+        /// The system's cryptography is missing or has failed.
+        case cryptographyUnavailable
+        /// Another program listens on the port.
+        case portInUse
+        /// A socket or discovery could not be set up.
+        case network
+        /// A local file could not be read or written.
+        case file
+        /// A stored identity cannot be read.
+        case damagedIdentity
+        /// None of the peer's addresses took a connection.
+        case unreachable
+        /// No answer came in time.
+        case timedOut
+        /// The other side withdrew its invitation, stream or file.
+        case cancelled
+        /// The other side said no.
+        case declined
+        /// A session already has as many peers as it allows.
+        case full
+        /// The peer has too much waiting for it. A later attempt may work.
+        case busy
+        /// The other end speaks another protocol, or another version of this one.
+        case incompatible
+        /// One side requires encryption and the other has turned it off.
+        case encryptionMismatch
+        /// Only one side has a shared key, or the keys differ.
+        case sharedKeyMismatch
+        /// A key did not pass one side's `SecurityPolicy`.
+        case untrusted
+        /// The address led to another peer than the one that was invited.
+        case wrongPeer
+        /// The two peers are connected already, over another connection.
+        case alreadyConnected
+        /// This side ended the connection.
+        case disconnected
+        /// The peer ended the connection in good order.
+        case peerLeft
+        /// The connection broke, or the peer fell silent.
+        case connectionLost
+        /// Bytes were damaged on the way, or one side broke the protocol.
+        case protocolViolation
+        /// The peer is not in the session.
+        case notConnected
+        /// A message is larger than one of the two sides allows.
+        case messageTooLarge
+        /// Too many streams and files are open.
+        case limitExceeded
+        /// The other side could not complete a stream or file.
+        case transferFailed
+        /// The object was closed before or during the call.
+        case closed
+    }
+
+    /// The kind of failure.
+    public let code: Code
+    /// One line on what happened and what to do. It can quote the peer, so escape control characters to show it.
+    public let message: String
+
+    package init(_ code: Code, _ message: String) {
+        self.code = code
+        self.message = message
+    }
+
+    /// The same as `message`.
+    public var description: String { message }
+
+    static func violation(_ detail: String) -> SessionError {
+        SessionError(.protocolViolation, "protocol error: \(detail)")
+    }
+}
