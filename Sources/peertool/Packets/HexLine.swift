@@ -19,6 +19,8 @@ enum HexLine: Equatable {
         let text: String
     }
 
+    private static let separators: Set<Character> = Set(#":,-"'{}[];\"#)
+
     /// `nextOffset` is where the dump that is being read has got to; it settles lines that could be either kind.
     init(_ line: String, nextOffset: Int?) throws(Problem) {
         let words: [Word] = Self.words(of: line)
@@ -54,20 +56,20 @@ enum HexLine: Equatable {
             hasColon ? 1 : 0)
         guard (4...8).contains(digits.utf8.count), digits.allSatisfy(\.isHexDigit), let offset = Int(digits, radix: 16)
         else { return nil }
-        if hasColon || offset == nextOffset { return offset }
         let groups: ArraySlice<Word> = words.dropFirst().prefix(8)
+        if offset == nextOffset || (hasColon && groups.first?.text.hasSuffix(":") == false) { return offset }
         guard let first = groups.first else { return nil }
         if digits.count == 7, first.text.count == 4 {
             throw Problem(message: "plain hexdump and od swap each pair of bytes; use 'hexdump -C' or 'xxd'")
         }
         let isSetApart: Bool = first.gap >= 2 && groups.dropFirst().first?.gap == 1
         let isBytewise: Bool = groups.allSatisfy { $0.text.count == 2 }
-        // An ID and flags typed as "0000  8400 0000" look the same, but the flags of a dump are not its first word.
+        // A message typed in groups, "0000  8400 0000", starts with an ID and not with an offset.
         return (isSetApart && (first.text.count == 2 || digits.count > 4)) || (isBytewise && offset == 0)
             || (nextOffset != nil && first.text.count == 2) ? offset : nil
     }
 
-    /// The text column can look like digits, so it is told by the wider gap before it, or else by its length.
+    /// The text column can look like digits, so it is told by the wider gap before it, or else by its length or content.
     private static func rowBytes(_ words: ArraySlice<Word>) throws(Problem) -> [UInt8] {
         var bytes: [UInt8] = []
         for (index, word) in zip(words.indices, words) {
@@ -75,6 +77,7 @@ enum HexLine: Equatable {
             let group: [UInt8]? = [UInt8](hex: word.text)
             if !bytes.isEmpty, word.gap >= 2, !isMiddleGap { break }
             if bytes.count == 16 || group == nil, isTextColumn(words[index...], of: bytes) { break }
+            if bytes.count > 2, words[index...].flatMap(\.text.utf8) == bytes.filter({ $0 != 0x20 }) { break }
             guard let group else { throw Problem(message: "'\(word.text.prefix(20))' is not pairs of hex digits") }
             bytes += group
         }
@@ -88,23 +91,28 @@ enum HexLine: Equatable {
     }
 
     private static func digits(_ words: [Word]) throws(Problem) -> [UInt8] {
-        let groups: [Substring] = words.flatMap { $0.text.split { ":,-\"'{}[];\\".contains($0) } }
+        let groups: [Substring] = words.flatMap { $0.text.split(whereSeparator: separators.contains) }
         var digits: [UInt8] = []
         for (index, group) in groups.enumerated() {
-            // A bare x is what the separators leave of \x.
-            let prefix: String? = ["0x", "0X", "x"].first(where: group.hasPrefix)
-            let text: Substring = group.dropFirst(prefix?.count ?? 0)
-            if prefix != nil, text.count == 1 {
-                digits.append(0)
-            } else if !text.count.isMultiple(of: 2), index > 0, index < groups.count - 1, text.allSatisfy(\.isHexDigit)
-            {
-                throw Problem(message: "'\(group.prefix(20))' has an odd number of hex digits")
-            }
-            for character in text {
-                guard character.isASCII, let value = character.hexDigitValue else {
-                    throw Problem(message: "'\(character)' in '\(group.prefix(20))' is not a hex digit")
+            // Every x ends a prefix: 0x, or what the separators leave of \x.
+            let parts: [Substring] = group.split(omittingEmptySubsequences: false) { $0 == "x" || $0 == "X" }
+            let countBefore: Int = digits.count
+            for (place, part) in parts.enumerated() {
+                let text: Substring = part.dropLast(place < parts.count - 1 && part.hasSuffix("0") ? 1 : 0)
+                if place > 0, text.count == 1 { digits.append(0) }
+                for character in text {
+                    guard character.isASCII, let value = character.hexDigitValue else {
+                        throw Problem(message: "'\(character)' in '\(group.prefix(20))' is not a hex digit")
+                    }
+                    digits.append(UInt8(value))
                 }
-                digits.append(UInt8(value))
+            }
+            if parts.count > 1, parts[0] != "", parts[0] != "0" {
+                throw Problem(message: "'x' in '\(group.prefix(20))' is not a hex digit")
+            }
+            // Only a line break may fall inside a byte.
+            guard (digits.count - countBefore).isMultiple(of: 2) || index == 0 || index == groups.count - 1 else {
+                throw Problem(message: "'\(group.prefix(20))' has an odd number of hex digits")
             }
         }
         return digits
