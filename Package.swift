@@ -16,6 +16,8 @@ let package = Package(
         .target(name: "MDNS", dependencies: ["DNSWire"]),
         .target(name: "Session", dependencies: ["MDNS"]),
         .executableTarget(name: "peertool", dependencies: ["Session"]),
+        .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
+        .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
     ],
     swiftLanguageModes: [.v6]
 )
