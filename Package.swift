@@ -17,6 +17,7 @@ let package = Package(
         .target(name: "Session", dependencies: ["MDNS"]),
         .executableTarget(name: "peertool", dependencies: ["Session"]),
         .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
+        .testTarget(name: "SessionTests", dependencies: ["Session"]),
         .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
     ],
     swiftLanguageModes: [.v6]

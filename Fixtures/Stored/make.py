@@ -1,0 +1,28 @@
+"""Write the samples in this folder."""
+
+import hashlib
+import json
+from pathlib import Path
+
+FOLDER: Path = Path(__file__).parent
+# RFC 7748, section 6.1
+PRIVATE_KEY: bytes = bytes.fromhex("77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a")
+PUBLIC_KEY: bytes = bytes.fromhex("8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a")
+NAME: str = "Zoë"
+
+
+def main() -> None:
+    name = NAME.encode()
+    body = b"VCNYID\x01" + PRIVATE_KEY + bytes([len(name)]) + name
+    (FOLDER / "identity-v1").write_bytes(body + hashlib.sha256(body).digest())
+
+    peer_id = {"version": 1, "fingerprint": hashlib.sha256(PUBLIC_KEY).hexdigest(), "displayName": NAME}
+    (FOLDER / "peer-id-v1.json").write_text(json.dumps(peer_id) + "\n")
+
+    whole = bytes(index % 251 for index in range(3000))
+    offer = len(whole).to_bytes(8, "big") + hashlib.sha256(whole).digest() + b"sample.bin"
+    (FOLDER / f"v1-{hashlib.sha256(offer).hexdigest()[:32]}.part").write_bytes(whole[:1000])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+#if canImport(Darwin)
+import Darwin
+#else
+import Glibc
+#endif
+
+/// An open file, closed with its last reference. Its calls block, so async code makes them on `BlockingPool`.
+package final class OpenFile: Sendable {
+    private let descriptor: CInt
+
+    init(descriptor: CInt) { self.descriptor = descriptor }
+
+    /// Opens for reading. A pipe that has no writer opens at once, and `status()` then shows what it is.
+    package convenience init(reading path: String) throws(SystemError) {
+        try checkPath(path)
+        self.init(descriptor: try systemCall("open") { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) })
+    }
+
+    deinit { closeDescriptor(descriptor) }
+
+    package func status() throws(SystemError) -> FileStatus {
+        var status: stat = stat()
+        try systemCall("fstat") { fstat(descriptor, &status) }
+        return FileStatus(status)
+    }
+
+    /// Reads `count` bytes, or fewer where the file ends.
+    package func read(_ count: Int, at offset: UInt64) throws(SystemError) -> [UInt8] {
+        var failure: SystemError?
+        let bytes: [UInt8] = Array(unsafeUninitializedCapacity: count) { buffer, filled in
+            filled = 0
+            while filled < count, let base = buffer.baseAddress {
+                let length: Int = pread(descriptor, base + filled, count - filled, off_t(offset) + off_t(filled))
+                if length > 0 {
+                    filled += length
+                } else if length == 0 || errno != EINTR {
+                    if length < 0 { failure = SystemError(call: "read") }
+                    return
+                }
+            }
+        }
+        if let failure { throw failure }
+        return bytes
+    }
+
+    package func write(_ bytes: ArraySlice<UInt8>, at offset: UInt64) throws(SystemError) {
+        var rest: ArraySlice<UInt8> = bytes
+        while !rest.isEmpty {
+            let position: off_t = off_t(offset) + off_t(bytes.count - rest.count)
+            let written: Int = try systemCall("write") {
+                rest.withUnsafeBytes { pwrite(descriptor, $0.baseAddress, $0.count, position) }
+            }
+            guard written > 0 else { throw SystemError(call: "write", code: ENOSPC) }
+            rest = rest.dropFirst(written)
+        }
+    }
+
+    package func removeContents() throws(SystemError) {
+        try systemCall("ftruncate") { ftruncate(descriptor, 0) }
+    }
+
+    /// Returns once the contents would survive a power cut.
+    package func sync() throws(SystemError) {
+        #if canImport(Darwin)
+        // Darwin's fsync leaves the data in the drive's cache.
+        if fcntl(descriptor, F_FULLFSYNC) == 0 { return }
+        #endif
+        try systemCall("fsync") { fsync(descriptor) }
+    }
+
+    /// Takes the advisory lock unless another open file holds it. It throws on a file system without locks.
+    package func tryLock() throws(SystemError) -> Bool {
+        try nonBlockingCall("flock") { flock(descriptor, LOCK_EX | LOCK_NB) } != nil
+    }
+
+    package func unlock() { _ = flock(descriptor, LOCK_UN) }
+}
