@@ -1,0 +1,113 @@
+/// The records that we have heard, per link, within a budget of bytes.
+///
+/// Records in use are refreshed and never evicted. The rest are spare: they share a small budget, oldest out first.
+struct Cache {
+    /// A query that a record needs, unless the same question has been sent since `opened`.
+    struct Refresh {
+        let question: Question
+        let link: LinkID
+        let opened: Instant
+    }
+
+    private(set) var index: RecordIndex = RecordIndex()
+    private(set) var totalBytes: Int = 0
+    private(set) var spareBytes: Int = 0
+    private var changes: [CacheChange] = []
+    private var timers: Schedule<CacheEntry.ID, Void> = Schedule()
+    private var spares: Schedule<CacheEntry.ID, Void> = Schedule()
+    private let limits: MDNSEngine.Limits
+
+    init(limits: MDNSEngine.Limits) { self.limits = limits }
+
+    var nextDeadline: Instant? { timers.nextDeadline }
+    subscript(id: CacheEntry.ID) -> CacheEntry { index.entries[id] }
+
+    mutating func takeChanges() -> [CacheChange] {
+        defer { changes = [] }
+        return changes
+    }
+
+    mutating func addUser(of question: Question) {
+        for id in index.changeUsers(of: question, adding: true) { modify(id) { $0.isWanted.toggle() } }
+    }
+
+    mutating func removeUser(of question: Question) {
+        for id in index.changeUsers(of: question, adding: false) { modify(id) { $0.isWanted.toggle() } }
+    }
+
+    /// Stores a new record, and says whether there was room.
+    mutating func insert(_ new: CacheEntry) -> Bool {
+        var entry: CacheEntry = new
+        entry.isWanted = index.isWanted(entry.record.name, entry.record.type)
+        if !entry.record.isServicePointer {
+            let siblings: [CacheEntry.ID] = index.others(named: entry.record.name)
+            if siblings.count >= limits.recordsPerName,
+                case let crowd = siblings.filter({ self[$0].link == entry.link }), crowd.count >= limits.recordsPerName
+            {
+                guard entry.isWanted, let victim = crowd.first(where: { self[$0].isSpare || self[$0].isLeaving })
+                else { return !entry.isWanted }
+                remove(victim)
+            }
+        }
+        let cost: Int = entry.cost
+        while totalBytes + cost > limits.cacheBytes {
+            guard let oldest = spares.first?.key else { return !entry.isWanted }
+            remove(oldest)
+        }
+        totalBytes += cost
+        let id: CacheEntry.ID = index.insert(entry)
+        file(id, wasSpare: false)
+        report(.added, id)
+        return true
+    }
+
+    mutating func remove(_ id: CacheEntry.ID) {
+        report(.removed(wasDormant: self[id].isDormant), id)
+        let entry: CacheEntry = index.remove(id)
+        timers.remove(id)
+        totalBytes -= entry.cost
+        if spares.remove(id) != nil { spareBytes -= entry.cost }
+    }
+
+    /// Changes an entry and puts its timer and its place among the spares right.
+    mutating func modify(_ id: CacheEntry.ID, _ change: (inout CacheEntry) -> Void) {
+        let wasSpare: Bool = self[id].isSpare
+        change(&index.entries[id])
+        file(id, wasSpare: wasSpare)
+    }
+
+    mutating func report(_ kind: CacheChange.Kind, _ id: CacheEntry.ID) {
+        if self[id].isWanted { changes.append(CacheChange(kind: kind, record: self[id].record, link: self[id].link)) }
+    }
+
+    mutating func evictSurplus() {
+        while spareBytes > limits.spareCacheBytes, let oldest = spares.first?.key { remove(oldest) }
+    }
+
+    /// Expires records, and gives the queries that the others need (RFC 6762 §5.2).
+    mutating func poll(at now: Instant) -> [Refresh] {
+        var refreshes: [Refresh] = []
+        while let id = timers.first(dueAt: now)?.key {
+            guard now < self[id].expiresAt else {
+                expire(id)
+                continue
+            }
+            var opened: Instant = now
+            modify(id) { entry in
+                while let query = entry.nextQuery, query.due <= now {
+                    opened = query.opens
+                    entry.queriesSent += 1
+                }
+            }
+            let question: Question = Question(self[id].record.name, self[id].record.type)
+            refreshes.append(Refresh(question: question, link: self[id].link, opened: opened))
+        }
+        return refreshes
+    }
+
+    private mutating func file(_ id: CacheEntry.ID, wasSpare: Bool) {
+        timers.set(id, at: min(self[id].expiresAt, self[id].nextQuery?.due ?? self[id].expiresAt))
+        if self[id].isSpare { spares.set(id, at: self[id].receivedAt) } else if wasSpare { spares.remove(id) }
+        if self[id].isSpare != wasSpare { spareBytes += wasSpare ? -self[id].cost : self[id].cost }
+    }
+}

@@ -1,0 +1,164 @@
+/// The listening half of a host: it passes records to the cache, and the cache's changes to those who asked.
+struct Discovery {
+    enum Request {
+        case browse(DNSName, ServiceType)
+        case browseAllTypes
+        case instance(DNSName, ServiceType)
+        case addresses(DNSName)
+        case records(Question)
+    }
+
+    private(set) var supply: RecordSupply
+    private(set) var resolver: Resolver
+    private var observer: QueryObserver
+    private var browses: Browses
+    private var hostLookups: HostLookups
+    private var rawQueries: RawQueries = RawQueries()
+    private var instanceLookups: [SubscriptionID: Watch.ID] = [:]
+    private var lastSubscription: SubscriptionID = 0
+    private var lastFullWarning: Instant?
+
+    init(limits: MDNSEngine.Limits, families: Set<Family>) {
+        supply = RecordSupply(cache: Cache(limits: limits))
+        resolver = Resolver(limits: limits, families: families)
+        observer = QueryObserver(limits: limits)
+        browses = Browses(limits: limits)
+        hostLookups = HostLookups(families: families)
+    }
+
+    var querier: Querier { supply.querier }
+    var hasEverAsked: Bool { lastSubscription > 0 }
+
+    var nextDeadline: Instant? {
+        Instant.earliest(
+            Instant.earliest(supply.cache.nextDeadline, supply.querier.nextDeadline),
+            Instant.earliest(resolver.nextDeadline, hostLookups.nextDeadline))
+    }
+
+    func services(of id: SubscriptionID) -> [DiscoveredService] {
+        browses.names(of: id).flatMap { resolver.watches(from: .pointer($0)) }.flatMap(resolver.services)
+    }
+
+    mutating func subscribe(_ request: Request, _ context: inout Context) -> SubscriptionID {
+        // What is handed over from the cache must be neither expired nor about to be reported again.
+        expireRecords(at: context.now)
+        settle(&context)
+        lastSubscription += 1
+        let id: SubscriptionID = lastSubscription
+        switch request {
+        case .browse(let name, let type): browses.add(id, to: name, type: type, &resolver, &supply, &context)
+        case .browseAllTypes: browses.addForAllTypes(id, &resolver, &supply, &context)
+        case .instance(let name, let type):
+            instanceLookups[id] = resolver.add(name, type: type, from: .lookup(id), &supply, &context)
+        case .addresses(let host): hostLookups.add(id, host: host, &supply, &context)
+        case .records(let question): rawQueries.add(id, question, &supply, &context)
+        }
+        settle(&context)
+        return id
+    }
+
+    mutating func unsubscribe(_ id: SubscriptionID) {
+        browses.remove(id, &resolver, &supply)
+        hostLookups.remove(id, &supply)
+        rawQueries.remove(id, &supply)
+        if let watch = instanceLookups.removeValue(forKey: id) { resolver.remove(watch, &supply) }
+    }
+
+    /// RFC 6762 §10.4. The PTR record follows the SRV record out.
+    mutating func reconfirm(_ service: DiscoveredService, at now: Instant) {
+        let questions: [Question] = [
+            Question(service.fullName, .srv), Question(service.host, .a), Question(service.host, .aaaa),
+        ]
+        for id in questions.flatMap({ supply.cache.index.answers(to: $0) }) { supply.cache.doubt(id, from: now) }
+    }
+
+    /// After an interruption this may be another network, so what we knew must prove itself again (RFC 6762 §10.3).
+    mutating func activate(_ link: Link, doubtingCache: Bool, _ context: inout Context) {
+        let firstQuery: Instant = supply.querier.activate(link, &context)
+        if doubtingCache {
+            for id in supply.cache.entries(on: link.id) { supply.cache.doubt(id, from: firstQuery) }
+        }
+        resolver.noteLinkChange()
+        settle(&context)
+    }
+
+    mutating func removeLink(_ link: LinkID, _ context: inout Context) {
+        for id in supply.cache.entries(on: link) { supply.cache.remove(id) }
+        distributeChanges(&context)
+        supply.querier.removeLink(link)
+        resolver.noteLinkChange()
+        settle(&context)
+    }
+
+    mutating func receive(_ records: [ResourceRecord], _ envelope: Envelope, _ context: inout Context) {
+        // One draw for the packet, so that records which came together are refreshed together.
+        let jitter: UInt8 = UInt8.random(in: 0...UInt8(Timing.refreshJitterPermille), using: &context.random)
+        var hadRoom: Bool = true
+        // Pointers go first, so that the records of their services are in use from the moment they arrive.
+        for record in records where record.type == .ptr {
+            if browses.wantsAllTypes {
+                distributeChanges(&context)
+                browses.learnType(from: record, &resolver, &supply, &context)
+            }
+            hadRoom = supply.cache.receive(record, envelope, jitter: jitter, at: context.now) && hadRoom
+        }
+        distributeChanges(&context)
+        for record in records where record.type != .ptr {
+            hadRoom = supply.cache.receive(record, envelope, jitter: jitter, at: context.now) && hadRoom
+        }
+        settle(&context)
+        if !hadRoom, lastFullWarning.map({ context.now - $0 > .seconds(60) }) ?? true {
+            lastFullWarning = context.now
+            context.log(.warning, "dropping records: the cache is at limits.cacheBytes or limits.recordsPerName")
+        }
+    }
+
+    mutating func observe(query: DNSMessage, _ envelope: Envelope, _ context: inout Context) {
+        observer.observe(query, envelope, cache: &supply.cache, querier: &supply.querier, at: context.now)
+    }
+
+    mutating func poll(_ context: inout Context) {
+        expireRecords(at: context.now)
+        settle(&context)
+        hostLookups.poll(&supply, &context)
+        supply.querier.poll(supply.cache, &context)
+    }
+
+    private mutating func expireRecords(at now: Instant) {
+        for refresh in supply.cache.poll(at: now) {
+            supply.querier.on(refresh.link) { $0.askOnce(refresh.question, unlessAskedSince: refresh.opened, at: now) }
+        }
+    }
+
+    private mutating func settle(_ context: inout Context) {
+        distributeChanges(&context)
+        repeat {
+            resolver.poll(&supply, at: context.now)
+            for (origin, event) in resolver.news {
+                switch origin {
+                case .lookup(let id): context.events.append(.service(id, event))
+                case .pointer(let name):
+                    for id in browses.subscribers(to: name) { context.events.append(.service(id, event)) }
+                }
+            }
+            resolver.news = []
+            supply.cache.evictSurplus()
+        } while distributeChanges(&context)
+    }
+
+    /// Says whether there were any.
+    @discardableResult
+    private mutating func distributeChanges(_ context: inout Context) -> Bool {
+        let changes: [CacheChange] = supply.cache.takeChanges()
+        for change in changes {
+            rawQueries.report(change, supply.querier, &context)
+            if change.record.type == .ptr {
+                browses.follow(change, &resolver, &supply, &context)
+            } else {
+                resolver.noteChange(to: change.record)
+                hostLookups.noteChange(of: change.record.name, supply, at: context.now)
+            }
+        }
+        return !changes.isEmpty
+    }
+}

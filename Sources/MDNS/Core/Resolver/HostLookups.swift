@@ -1,0 +1,61 @@
+/// One-shot look-ups of a host's addresses. Each ends soon after the first address, with all that came by then.
+struct HostLookups {
+    private var hosts: [SubscriptionID: DNSName] = [:]
+    private var settling: Schedule<SubscriptionID, Void> = Schedule()
+    private let families: [Family]
+
+    init(families: Set<Family>) { self.families = Family.allCases.filter(families.contains) }
+
+    var nextDeadline: Instant? { settling.nextDeadline }
+
+    mutating func add(_ id: SubscriptionID, host: DNSName, _ supply: inout RecordSupply, _ context: inout Context) {
+        hosts[id] = host
+        for family in families { supply.subscribe(to: Question(host, family.addressType), at: context.now) }
+        noteChange(of: host, supply, at: context.now)
+    }
+
+    mutating func remove(_ id: SubscriptionID, _ supply: inout RecordSupply) {
+        guard let host = hosts.removeValue(forKey: id) else { return }
+        settling.remove(id)
+        for family in families { supply.unsubscribe(from: Question(host, family.addressType)) }
+    }
+
+    mutating func noteChange(of name: DNSName, _ supply: RecordSupply, at now: Instant) {
+        guard !hosts.isEmpty else { return }
+        for id in hosts.filter({ $0.value == name }).keys.sorted() where !addresses(of: name, supply).isEmpty {
+            let due: Instant = isComplete(name, supply) ? now : now + Timing.settlingTime
+            settling.set(id, at: min(due, settling.deadline(for: id) ?? due))
+        }
+    }
+
+    mutating func poll(_ supply: inout RecordSupply, _ context: inout Context) {
+        while let id = settling.pop(dueAt: context.now)?.key {
+            guard let found = hosts[id].map({ addresses(of: $0, supply) }), !found.isEmpty else { continue }
+            context.events.append(.addresses(id, found))
+            remove(id, &supply)
+        }
+    }
+
+    /// Whether a link other than loopback has given or denied every family.
+    private func isComplete(_ host: DNSName, _ supply: RecordSupply) -> Bool {
+        supply.querier.links.map(\.link).contains { link in
+            let held: [InternetAddress] = supply.cache.addresses(of: host, on: link.id)
+            return !link.isLoopback && !held.isEmpty
+                && families.allSatisfy { family in
+                    held.contains { $0.family == family }
+                        || supply.cache.isDenied(Question(host, family.addressType), on: link.id)
+                }
+        }
+    }
+
+    private func addresses(of host: DNSName, _ supply: RecordSupply) -> [ScopedAddress] {
+        func heard(onLoopback: Bool) -> [ScopedAddress] {
+            supply.querier.links.map(\.link).filter { $0.isLoopback == onLoopback }.flatMap { link in
+                supply.cache.addresses(of: host, on: link.id).filter { families.contains($0.family) }
+                    .map { ScopedAddress($0, interfaceIndex: link.id) }
+            }
+        }
+        let real: [ScopedAddress] = heard(onLoopback: false)
+        return ScopedAddress.inDialingOrder(real.isEmpty ? heard(onLoopback: true) : real)
+    }
+}

@@ -1,0 +1,48 @@
+/// The hosts that watched services point at. Many services can share one, so it is followed once.
+struct HostWatches {
+    private var users: [DNSName: Set<Watch.ID>] = [:]
+    private var checks: Schedule<DNSName, Void> = Schedule()
+    let families: Set<Family>
+
+    init(families: Set<Family>) { self.families = families }
+
+    var nextDeadline: Instant? { checks.nextDeadline }
+
+    func watches(of host: DNSName) -> [Watch.ID] { users[host]?.sorted() ?? [] }
+
+    mutating func add(_ watch: Watch.ID, to host: DNSName, _ supply: inout RecordSupply, at now: Instant) {
+        if users[host] == nil {
+            for question in questions(host) { supply.cache.addUser(of: question) }
+            checks.set(host, at: now + Timing.settlingTime)
+        }
+        users[host, default: []].insert(watch)
+    }
+
+    mutating func remove(_ watch: Watch.ID, from host: DNSName, _ supply: inout RecordSupply) {
+        users[host]?.remove(watch)
+        guard users[host]?.isEmpty == true else { return }
+        users[host] = nil
+        checks.remove(host)
+        for question in questions(host) { supply.cache.removeUser(of: question) }
+    }
+
+    /// Asks once for the other family of a host that has shown only one and has not denied the other.
+    mutating func poll(_ supply: inout RecordSupply, at now: Instant) {
+        while let host = checks.pop(dueAt: now)?.key {
+            for link in supply.querier.links.map(\.link) {
+                let held: [InternetAddress] = supply.cache.addresses(of: host, on: link.id)
+                for family in link.families where !held.isEmpty && !held.contains(where: { $0.family == family }) {
+                    let question: Question = Question(host, family.addressType)
+                    guard !supply.cache.isDenied(question, on: link.id) else { continue }
+                    supply.querier.on(link.id) {
+                        $0.askOnce(question, unlessAskedSince: now - Timing.firstQueryInterval, at: now)
+                    }
+                }
+            }
+        }
+    }
+
+    private func questions(_ host: DNSName) -> [Question] {
+        Family.allCases.filter(families.contains).map { Question(host, $0.addressType) }
+    }
+}

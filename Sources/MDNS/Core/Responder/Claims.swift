@@ -1,0 +1,63 @@
+/// Names a host, a service or a listed type for as long as we publish it. Never used twice.
+typealias ClaimID = Int
+
+/// One shared record, or one whole set of unique records: the unit that is asked for, rate-limited and sent.
+struct RecordHandle: Hashable, Comparable {
+    enum Kind: UInt8 {
+        case ipv4Addresses, ipv6Addresses, hostDenial
+        /// The index is that of the address on the link.
+        case reversePointer, reverseDenial
+        /// The index is 0 for the type, and counts on through the subtypes.
+        case pointer
+        case location, text, serviceDenial
+        case typeListing
+    }
+
+    let claim: ClaimID
+    let kind: Kind
+    let index: UInt16
+
+    init(_ claim: ClaimID, _ kind: Kind, index: Int = 0) {
+        (self.claim, self.kind, self.index) = (claim, kind, UInt16(truncatingIfNeeded: index))
+    }
+
+    var isShared: Bool { kind == .pointer || kind == .typeListing }
+    var isDenial: Bool { kind == .hostDenial || kind == .reverseDenial || kind == .serviceDenial }
+
+    var ttl: UInt32 { isShared || kind == .text ? Timing.otherTTL : Timing.hostTTL }
+
+    private var rank: Int { claim << 24 | Int(kind.rawValue) << 16 | Int(index) }
+
+    static func addresses(of host: ClaimID, _ family: Family) -> RecordHandle {
+        RecordHandle(host, family == .ipv4 ? .ipv4Addresses : .ipv6Addresses)
+    }
+
+    static func < (left: RecordHandle, right: RecordHandle) -> Bool { left.rank < right.rank }
+    func hash(into hasher: inout Hasher) { hasher.combine(rank) }
+}
+
+/// A host name that we publish addresses for.
+struct HostClaim {
+    let requestedName: DNSName
+    var name: DNSName
+    var renames: Int = 0
+    /// The addresses of another host; `nil` for our own, whose addresses are those of each link.
+    let fixedAddresses: [InternetAddress]?
+    var services: Set<ClaimID> = []
+}
+
+/// A service instance that we publish.
+struct ServiceClaim {
+    var name: DNSName
+    /// The type's name, then those of the subtypes.
+    let pointerNames: [DNSName]
+    var location: SRVRecord
+    var text: TXTRecord
+    /// `nil` when the target answers for itself.
+    let host: ClaimID?
+    let renamesOnConflict: Bool
+    /// The name that the app was last told.
+    var reportedName: DNSName?
+
+    var typeName: DNSName { pointerNames[0] }
+}

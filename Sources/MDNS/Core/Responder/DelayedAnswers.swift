@@ -1,0 +1,59 @@
+/// Answers that are waiting out their random delay on one link and family (RFC 6762 §6, §6.4, §7.2).
+struct DelayedAnswers {
+    enum Audience: Hashable {
+        /// Everyone whose query was complete. Their answers share one delay.
+        case everyone
+        /// A multicast for one host that is still listing what it knows.
+        case truncated(InternetAddress)
+        case unicast(InternetAddress)
+    }
+
+    struct Batch {
+        /// When each answer was last asked for.
+        var answers: [RecordHandle: Instant] = [:]
+        let openedAt: Instant
+        /// How the latest query arrived.
+        var envelope: Envelope
+        var queryID: UInt16
+    }
+
+    private var batches: Schedule<Audience, Batch> = Schedule()
+
+    var count: Int { batches.count }
+    var nextDeadline: Instant? { batches.nextDeadline }
+
+    mutating func add(
+        _ answers: [RecordHandle], for audience: Audience, to query: DNSMessage, _ envelope: Envelope,
+        _ context: inout Context
+    ) {
+        guard !answers.isEmpty else { return }
+        let delay: ClosedRange<TimeSpan> =
+            query.flags.isTruncated ? Timing.truncatedQueryDelay : Timing.sharedAnswerDelay
+        var due: Instant? = batches.deadline(for: audience)
+        var batch: Batch =
+            batches.remove(audience) ?? Batch(openedAt: context.now, envelope: envelope, queryID: query.id)
+        (batch.envelope, batch.queryID) = (envelope, query.id)
+        batch.answers.reserveCapacity(answers.count)
+        for handle in answers { batch.answers[handle] = context.now }
+        // Earlier answers wait for later ones, but a stream of queries must not hold them back for ever.
+        if let current = due, current < context.now + delay.lowerBound {
+            let latest: Instant = batch.openedAt + Timing.longestAggregation
+            due = query.flags.isTruncated ? nil : max(current, min(context.now + delay.lowerBound, latest))
+        }
+        batches.set(audience, to: batch, at: due ?? context.deadline(after: delay))
+    }
+
+    /// Applies a further packet of one host's known answers.
+    mutating func strike(
+        _ known: Set<RecordHandle>, knownTo host: InternetAddress, hasMore: Bool, _ context: inout Context
+    ) {
+        for audience in [Audience.truncated(host), .unicast(host)] {
+            guard let due = batches.deadline(for: audience), var batch = batches.remove(audience) else { continue }
+            for handle in known { batch.answers[handle] = nil }
+            if batch.answers.isEmpty { continue }
+            batches.set(audience, to: batch, at: hasMore ? context.deadline(after: Timing.truncatedQueryDelay) : due)
+        }
+    }
+
+    mutating func pop(dueAt now: Instant) -> (key: Audience, value: Batch)? { batches.pop(dueAt: now) }
+}

@@ -1,0 +1,128 @@
+/// Claims names, announces them and answers for them, on every link.
+struct Responder {
+    var zone: Zone = Zone()
+    var stations: [Station] = []
+    var throttle: ProbeThrottle = ProbeThrottle()
+    var updates: TextUpdates = TextUpdates()
+    /// Data that we have just replaced, by name. It is ours, not a conflict, if the network hands it back.
+    var retired: Schedule<RetiredData, Void> = Schedule()
+    /// When each claim that is still looking for a name first met a conflict.
+    var troubledSince: [ClaimID: Instant] = [:]
+    /// The hosts that we publish, by the name that was asked for.
+    var hostClaims: [DNSName: ClaimID] = [:]
+    /// A host claim that stays when its last service goes.
+    var permanentHost: ClaimID?
+    let requestedHostName: DNSName
+    let defaultServiceName: String
+    let limits: MDNSEngine.Limits
+
+    struct RetiredData: Hashable {
+        let name: DNSName
+        let data: RecordData
+    }
+
+    init(configuration: MDNSEngine.Configuration, systemName: String, _ context: inout Context) throws(MDNSError) {
+        let words: [Substring] = systemName.prefix { $0 != "." }.split { !$0.isASCII || !($0.isLetter || $0.isNumber) }
+        let stem: Substring = words.isEmpty ? "host" : words.joined(separator: "-")[...]
+        let suffix: String = String(UInt32.random(in: 0x100000...0xffffff, using: &context.random), radix: 16)
+        requestedHostName = try DNSName(host: configuration.hostName ?? Renaming.fit(stem, "-" + suffix))
+        defaultServiceName = Renaming.fit(stem, "")
+        limits = configuration.limits
+        if configuration.hostName != nil || configuration.publishesReverseAddresses {
+            permanentHost = claimHost(requestedHostName, addresses: nil, &context)
+            if configuration.publishesReverseAddresses { zone.reverseMappedHost = permanentHost }
+        }
+    }
+
+    var hostName: DNSName { hostClaims[requestedHostName].flatMap(zone.name) ?? requestedHostName }
+    var hasGoodbyes: Bool { stations.contains { $0.schedulers.contains(where: \.hasGoodbyes) } }
+    var nextDeadline: Instant? { stations.reduce(updates.nextDeadline) { Instant.earliest($0, $1.nextDeadline) } }
+
+    func isProbing(_ name: DNSName, on link: LinkID) -> Bool {
+        guard let claim = zone.owners[name], let index = stationIndex(link) else { return false }
+        return stations[index].prober.hasSentProbe(claim)
+    }
+
+    func stationIndex(_ link: LinkID) -> Int? { stations.firstIndex { $0.link.id == link } }
+
+    /// Starts afresh on a link that is new, changed or back from an interruption (RFC 6762 §8).
+    mutating func activate(_ link: Link, _ context: inout Context) {
+        let index: Int = stationIndex(link.id) ?? stations.count
+        if index == stations.count { stations.append(Station(link: link)) } else { change(index, to: link, &context) }
+        guard !zone.owners.isEmpty else { return }
+        let start: Instant = throttle.nextStart(&context)
+        for claim in zone.owners.values.sorted() { stations[index].prober.start(claim, at: start) }
+    }
+
+    mutating func removeLink(_ link: LinkID, _ context: inout Context) {
+        guard let index = stationIndex(link) else { return }
+        retireAddresses(of: stations.remove(at: index).link, at: context.now)
+        for claim in zone.services.keys.sorted() { reportIfSettled(claim, &context) }
+    }
+
+    mutating func receive(query: DNSMessage, _ envelope: Envelope, _ context: inout Context) {
+        guard !zone.owners.isEmpty, let index = stationIndex(envelope.link) else { return }
+        if !query.authorities.isEmpty { breakTies(with: query, at: index, &context) }
+        stations[index].answer(query, envelope, from: zone, askerLimit: limits.waitingQueriers, &context)
+    }
+
+    mutating func poll(_ context: inout Context) {
+        while let (claim, text) = updates.pop(dueAt: context.now) { apply(text, to: claim, &context) }
+        for index in stations.indices {
+            let link: Link = stations[index].link
+            for claim in stations[index].prober.poll(zone, link, &context) { establish(claim, at: index, &context) }
+            stations[index].sendResponses(zone, &context)
+        }
+    }
+
+    mutating func startProbing(_ claim: ClaimID, _ context: inout Context) {
+        let start: Instant = throttle.nextStart(&context)
+        for index in stations.indices { stations[index].prober.start(claim, at: start) }
+    }
+
+    mutating func retire(_ data: RecordData, of name: DNSName, at now: Instant) {
+        while retired.pop(dueAt: now) != nil {}
+        retired.set(RetiredData(name: name, data: data), at: now + Timing.echoLifetime)
+    }
+
+    private mutating func retireAddresses(of link: Link, at now: Instant) {
+        for entry in link.addresses { retire(.address(entry.address), of: hostName, at: now) }
+    }
+
+    private mutating func change(_ index: Int, to link: Link, _ context: inout Context) {
+        retireAddresses(of: stations[index].link, at: context.now)
+        if let host = hostClaims[requestedHostName] {
+            // The flush bit replaces an old address only where a new record has the same name and type (§8.4).
+            let view: ZoneView = stations[index].view(of: zone)
+            let gone: [RecordHandle] =
+                Family.allCases.filter { !link.hasAddress(of: $0) }.map { .addresses(of: host, $0) }
+                + view.reverseHandles.filter { !link.has(view.link.addresses[Int($0.index)].address) }
+            stations[index].withdraw(gone, of: zone, at: context.now)
+        }
+        stations[index].link = link
+        for family in Family.allCases where !link.families.contains(family) {
+            stations[index].schedulers[family.index] = ResponseScheduler(family: family)
+        }
+    }
+
+    private mutating func establish(_ verified: ClaimID, at index: Int, _ context: inout Context) {
+        let view: ZoneView = stations[index].view(of: zone)
+        for claim in [verified] + (zone.hosts[verified]?.services.sorted() ?? []) where view.isLive(claim) {
+            let listing: ClaimID? = zone.services[claim].flatMap { zone.listings[$0.typeName] }
+            stations[index].announce(view.handles(of: claim) + (listing.map(view.handles) ?? []), at: context.now)
+            reportIfSettled(claim, &context)
+        }
+        troubledSince[verified] = stations.contains { $0.prober.isProbing(verified) } ? troubledSince[verified] : nil
+    }
+
+    /// Tells the app the name of a service once no link can still object to it.
+    private mutating func reportIfSettled(_ claim: ClaimID, _ context: inout Context) {
+        guard let service = zone.services[claim], service.reportedName != service.name, !stations.isEmpty,
+            !stations.contains(where: { $0.prober.isProbing(claim) || service.host.map($0.prober.isProbing) == true })
+        else { return }
+        let name: String = service.name.firstLabelText
+        context.events.append(
+            .registration(claim, service.reportedName == nil ? .published(name: name) : .renamed(name: name)))
+        zone.markReported(claim)
+    }
+}

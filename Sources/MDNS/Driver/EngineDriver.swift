@@ -1,0 +1,153 @@
+/// Runs one `MDNSCore` on real sockets and the real clock. Its state is confined to the loop's lock.
+final class EngineDriver: @unchecked Sendable {
+    let loop: EventLoop = .discovery
+    var core: MDNSCore
+    private let transport: MulticastTransport
+    private let log: LogHandler?
+    private var timer: LoopTimer?
+    private var registrations: [ClaimID: ServiceRegistration] = [:]
+    private var subscribers: [SubscriptionID: any Subscriber] = [:]
+    private var isClosing: Bool = false
+    private var closers: [() -> Void] = []
+
+    init(configuration: MDNSEngine.Configuration) throws(MDNSError) {
+        try configuration.validate()
+        let context: Context = Context(now: SystemClock.now, random: SeededGenerator(), isPortShared: true)
+        core = try MDNSCore(configuration: configuration, systemName: systemHostName(), context: context)
+        transport = MulticastTransport(configuration: configuration, on: loop)
+        log = configuration.log
+        try loop.withLock { () throws(MDNSError) in
+            try transport.open(for: self)
+            core.context.isPortShared = transport.isPortShared
+            timer = LoopTimer(on: loop) { self.step() }
+            step()
+        }
+    }
+
+    /// Takes the lock, runs a command at the present time, and sends what comes of it.
+    func perform<Value>(_ command: () throws(MDNSError) -> Value) throws(MDNSError) -> Value {
+        try loop.withLock { () throws(MDNSError) in try performLocked(command) }
+    }
+
+    func performLocked<Value>(_ command: () throws(MDNSError) -> Value) throws(MDNSError) -> Value {
+        guard !isClosing else { throw .engineClosed }
+        readClock()
+        defer { step() }
+        return try command()
+    }
+
+    func register(_ services: [ServiceDescription]) throws(MDNSError) -> [ServiceRegistration] {
+        try core.register(services).map { claim in
+            let registration: ServiceRegistration = ServiceRegistration(driver: self, claim: claim)
+            registrations[claim] = registration
+            return registration
+        }
+    }
+
+    @discardableResult
+    func subscribe<Receiver: Subscriber>(_ request: Discovery.Request, _ make: (SubscriptionID) -> Receiver) -> Receiver
+    {
+        let id: SubscriptionID = core.subscribe(request)
+        let receiver: Receiver = make(id)
+        subscribers[id] = receiver
+        return receiver
+    }
+
+    func browse(_ request: Discovery.Request) -> ServiceBrowser {
+        subscribe(request) { ServiceBrowser(driver: self, subscription: $0) }
+    }
+
+    func query(_ question: Question) -> RecordQuery {
+        subscribe(.records(question)) { RecordQuery(driver: self, subscription: $0) }
+    }
+
+    /// Takes the lock. The goodbye is left to the loop's thread, so that those of a run of calls share packets.
+    func unregister(_ claim: ClaimID) {
+        loop.withLock {
+            guard let registration = registrations.removeValue(forKey: claim) else { return }
+            readClock()
+            core.unregister(claim)
+            registration.finish()
+            let soon: Instant = core.context.now + Timing.goodbyeGathering
+            timer?.deadline = Instant.earliest(timer?.deadline, soon)
+        }
+    }
+
+    /// Takes the lock.
+    func unsubscribe(_ id: SubscriptionID) {
+        try? perform {
+            core.unsubscribe(id)
+            subscribers.removeValue(forKey: id)?.finish()
+        }
+    }
+
+    func close() async {
+        await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
+            loop.withLock {
+                guard timer != nil else { return loop.afterUnlock { continuation.resume() } }
+                closers.append { continuation.resume() }
+                if !isClosing { beginClosing() }
+            }
+        }
+        await loop.nextTurn()
+    }
+
+    private func beginClosing() {
+        isClosing = true
+        readClock()
+        core.shutDown()
+        for registration in registrations.values { registration.finish(with: .engineClosed) }
+        for subscriber in subscribers.values { subscriber.finish() }
+        (registrations, subscribers) = ([:], [:])
+        step()
+    }
+
+    private func readClock() { core.advance(to: SystemClock.now, awake: SystemClock.awake) }
+
+    private func step() {
+        guard let timer else { return }
+        readClock()
+        core.poll()
+        for datagram in core.takeDatagrams() { transport.sendOrReport(datagram) }
+        for event in core.takeEvents() { deliver(event) }
+        timer.deadline = core.nextDeadline
+        guard isClosing, !core.responder.hasGoodbyes else { return }
+        self.timer.take()?.deadline = nil
+        transport.close()
+        for closer in closers { loop.afterUnlock(closer) }
+        closers = []
+    }
+
+    private func deliver(_ event: CoreEvent) {
+        switch event {
+        case .registration(let claim, let event):
+            registrations[claim]?.receive(event)
+            if case .failed = event { registrations[claim] = nil }
+        case .service(let id, _), .record(let id, _), .addresses(let id, _):
+            subscribers[id]?.receive(event)
+        case .log(let entry):
+            if let log { loop.afterUnlock { log(entry) } }
+        }
+    }
+}
+
+extension EngineDriver: MulticastReceiver {
+    func linksChanged(to links: [Link], interrupted: Set<LinkID>) {
+        readClock()
+        core.setLinks(links, interrupted: interrupted)
+        step()
+    }
+
+    func received(_ bytes: UnsafeRawBufferPointer, _ envelope: Envelope) {
+        guard !isClosing else { return }
+        readClock()
+        core.receive(bytes, envelope)
+        for datagram in core.takeDatagrams() { transport.sendOrReport(datagram) }
+    }
+
+    func finishedReceiving() { step() }
+}
+
+extension MDNSError {
+    static var engineClosed: MDNSError { MDNSError(.closed, "the engine has been closed") }
+}

@@ -1,0 +1,42 @@
+// Each of these throws `MDNSError` with the code `timedOut` when nobody answers, or `CancellationError`.
+extension MDNSEngine {
+    /// Finds one service by the name that people see.
+    public func resolve(
+        _ name: String, type: ServiceType, timeout: Duration = .seconds(5)
+    ) async throws -> DiscoveredService {
+        try await resolve(instance: type.domainName(instance: name), timeout: timeout)
+    }
+
+    /// Finds one service by its full name, such as `Lobby._ipp._tcp.local.`.
+    public func resolve(instance: DNSName, timeout: Duration = .seconds(5)) async throws -> DiscoveredService {
+        guard instance.labelCount > 3, let suffix = try? DNSName(labels: instance.labels.suffix(3)),
+            let type = ServiceType(domainName: suffix)
+        else {
+            throw MDNSError.invalid(
+                "\(instance) is not a service name: it must be NAME._TYPE._tcp.local or ._udp.local")
+        }
+        return try await driver.lookUp(.instance(instance, type), for: "\(instance)", timeout: timeout) { event in
+            if case .service(_, .found(let service)) = event { service } else { nil }
+        }
+    }
+
+    /// Finds the addresses of a host such as `printer.local.`, IPv4 first.
+    public func addresses(ofHost host: DNSName, timeout: Duration = .seconds(5)) async throws -> [ScopedAddress] {
+        try host.checkIsLinkLocal()
+        return try await driver.lookUp(.addresses(host), for: "\(host)", timeout: timeout) { event in
+            if case .addresses(_, let addresses) = event { addresses } else { nil }
+        }
+    }
+
+    /// Finds the name of the host that has an address.
+    public func hostName(of address: InternetAddress, timeout: Duration = .seconds(5)) async throws -> DNSName {
+        let question: Question = Question(DNSName(reversing: address), .ptr)
+        return try await driver.lookUp(.records(question), for: "\(address)", timeout: timeout) { event in
+            if case .record(_, .added(let answer)) = event, case .ptr(let name) = answer.record.data {
+                name
+            } else {
+                nil
+            }
+        }
+    }
+}

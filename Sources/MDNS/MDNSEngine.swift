@@ -1,0 +1,74 @@
+/// Publishes and finds services with Multicast DNS. It needs no daemon and no privileges.
+///
+/// Any number of registrations, browsers and look-ups share one engine, with its sockets and its cache. It runs until
+/// ``close()``; ``withEngine(configuration:_:)`` closes it for you.
+public final class MDNSEngine: Sendable {
+    let driver: EngineDriver
+
+    /// Opens the sockets and starts listening. It succeeds without a network, and uses interfaces as they appear.
+    public init(configuration: Configuration = Configuration()) throws(MDNSError) {
+        driver = try EngineDriver(configuration: configuration)
+    }
+
+    /// Runs `body` with an engine, and closes the engine when `body` returns or throws.
+    public nonisolated(nonsending) static func withEngine<Value>(
+        configuration: Configuration = Configuration(),
+        _ body: nonisolated(nonsending) (MDNSEngine) async throws -> Value
+    ) async throws -> Value {
+        let engine: MDNSEngine = try MDNSEngine(configuration: configuration)
+        do {
+            let value: Value = try await body(engine)
+            await engine.close()
+            return value
+        } catch {
+            await engine.close()
+            throw error
+        }
+    }
+
+    /// Says goodbye to everything published, ends every sequence and closes the sockets, even in a cancelled task.
+    public func close() async { await driver.close() }
+
+    /// The name that this engine's services point at. It changes if another host turns out to have it.
+    public var hostName: DNSName { driver.loop.withLock { driver.core.responder.hostName } }
+
+    /// Starts to publish a service. The registration says when it is visible, and under which name.
+    public func publish(_ service: ServiceDescription) throws(MDNSError) -> ServiceRegistration {
+        try publish([service])[0]
+    }
+
+    /// Starts to publish all of the services, in as few packets as they fit in, or throws and publishes none.
+    public func publish(_ services: [ServiceDescription]) throws(MDNSError) -> [ServiceRegistration] {
+        try driver.perform { () throws(MDNSError) in try driver.register(services) }
+    }
+
+    /// Follows the services of one type, or only those of them that have a subtype such as `_printer`.
+    public func browse(_ type: ServiceType, subtype: String? = nil) throws(MDNSError) -> ServiceBrowser {
+        let name: DNSName = if let subtype { try type.domainName(subtype: subtype) } else { type.domainName }
+        return try driver.perform { driver.browse(.browse(name, type)) }
+    }
+
+    /// Follows the services of every type.
+    public func browseAllTypes() throws(MDNSError) -> ServiceBrowser {
+        try driver.perform { driver.browse(.browseAllTypes) }
+    }
+
+    /// Follows the answers to any question about a name under `local.` or a reverse-mapping name.
+    public func query(_ name: DNSName, type: RecordType) throws(MDNSError) -> RecordQuery {
+        try name.checkIsLinkLocal()
+        return try driver.perform { driver.query(Question(name, type)) }
+    }
+
+    /// Reports that a service did not respond. It is asked for again, and lost in ten seconds unless it answers.
+    public func reconfirm(_ service: DiscoveredService) {
+        try? driver.perform { driver.core.reconfirm(service) }
+    }
+}
+
+extension DNSName {
+    /// Multicast answers for global names could come from anyone on the link (RFC 6762 §13).
+    func checkIsLinkLocal() throws(MDNSError) {
+        guard !hasSuffix(.local), !hasSuffix(.reverseMapping) else { return }
+        throw .invalid("\(self) is not a Multicast DNS name: it must end in .local")
+    }
+}

@@ -1,0 +1,82 @@
+#if canImport(Darwin)
+import Darwin
+
+extension NetworkInterface {
+    static var loopbackCarriesIPv6Multicast: Bool { true }
+
+    package static func all() throws(SystemError) -> [NetworkInterface] {
+        var list: UnsafeMutablePointer<ifaddrs>?
+        try systemCall("getifaddrs") { getifaddrs(&list) }
+        defer { freeifaddrs(list) }
+        guard let list else { return [] }
+        var interfaces: [String: NetworkInterface] = [:]
+        for entry in sequence(first: list, next: { $0.pointee.ifa_next }).map(\.pointee) {
+            let name: String = String(cString: entry.ifa_name)
+            var interface: NetworkInterface =
+                interfaces[name]
+                ?? NetworkInterface(index: if_nametoindex(name), name: name, mtu: 1500, flags: entry.ifa_flags)
+            if let raw = entry.ifa_addr, raw.pointee.sa_family == AF_LINK, let data = entry.ifa_data {
+                interface.mtu = Int(data.loadUnaligned(as: if_data.self).ifi_mtu)
+            } else if let address = Address(entry), address.isAssigned(on: interface.index) {
+                interface.addresses.append(address)
+            }
+            interfaces[name] = interface
+        }
+        return interfaces.values.sorted { $0.index < $1.index }
+    }
+}
+
+extension NetworkInterface.Address {
+    fileprivate init?(_ entry: ifaddrs) {
+        guard let raw = entry.ifa_addr, var address = Endpoint(socketAddress: raw)?.host.address else { return nil }
+        if address.family == .ipv6, address.isLinkLocal {
+            // The kernel keeps the zone in the second group of the address.
+            address = InternetAddress(high: address.high & ~(0xffff << 32), low: address.low)
+        }
+        // A mask is cut off after its last byte that is not zero.
+        let maskBits: Int? = entry.ifa_netmask.map { mask in
+            UnsafeRawBufferPointer(start: mask, count: Int(mask.pointee.sa_len))
+                .dropFirst(address.family == .ipv4 ? 4 : 8).prefix(address.bytes.count)
+                .reduce(0) { $0 + $1.nonzeroBitCount }
+        }
+        self.init(address, prefixLength: maskBits ?? address.bytes.count * 8)
+    }
+
+    /// A tentative or duplicate IPv6 address cannot be bound.
+    fileprivate func isAssigned(on interface: UInt32) -> Bool {
+        guard address.family == .ipv6, let trial = try? Socket(.datagram, family: .ipv6) else { return true }
+        defer { trial.close() }
+        return (try? trial.bind(to: Endpoint(address, port: 0, interfaceIndex: interface))) != nil
+    }
+}
+
+/// A descriptor that turns readable when an interface or an address changes.
+struct InterfaceMonitor {
+    let descriptor: CInt
+
+    init() throws(SystemError) {
+        descriptor = try systemCall("socket") { socket(PF_ROUTE, SOCK_RAW, AF_UNSPEC) }
+        try? prepareForEventLoop(descriptor)
+    }
+
+    /// Reads the notifications, and gives the interfaces that were down at some point: a new list might not show it.
+    func drain() -> Set<UInt32> {
+        // The layout of `if_msghdr`, whose header iOS does not ship.
+        let (interfaceInfo, typeOffset, flagsOffset, indexOffset): (UInt8, Int, Int, Int) = (0xe, 3, 8, 12)
+        var interrupted: Set<UInt32> = []
+        withUnsafeTemporaryAllocation(byteCount: 2048, alignment: 4) { buffer in
+            for _ in 0..<1024 {
+                let count: Int = recv(descriptor, buffer.baseAddress, buffer.count, 0)
+                guard count > 0 else { break }
+                guard count >= indexOffset + 2, buffer[typeOffset] == interfaceInfo,
+                    buffer.loadUnaligned(fromByteOffset: flagsOffset, as: CInt.self) & IFF_RUNNING == 0
+                else { continue }
+                interrupted.insert(UInt32(buffer.loadUnaligned(fromByteOffset: indexOffset, as: UInt16.self)))
+            }
+        }
+        return interrupted
+    }
+
+    func close() { closeDescriptor(descriptor) }
+}
+#endif

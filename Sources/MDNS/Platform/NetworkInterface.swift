@@ -1,0 +1,43 @@
+#if canImport(Darwin)
+import Darwin
+#else
+import Glibc
+#endif
+
+/// One of the system's interfaces, as it was when listed.
+package struct NetworkInterface: Hashable, Sendable {
+    package struct Address: Hashable, Sendable {
+        package let address: InternetAddress
+        package let prefixLength: Int
+
+        package init(_ address: InternetAddress, prefixLength: Int) {
+            self.address = address
+            self.prefixLength = prefixLength
+        }
+
+        func sharesPrefix(with other: InternetAddress) -> Bool {
+            let (high, low): (UInt64, UInt64) = (address.high ^ other.high, address.low ^ other.low)
+            let equalBits: Int = high != 0 ? high.leadingZeroBitCount : 64 + low.leadingZeroBitCount
+            return address.family == other.family && equalBits - (address.family == .ipv4 ? 96 : 0) >= prefixLength
+        }
+    }
+
+    package let index: UInt32
+    package let name: String
+    package var mtu: Int
+    /// The addresses that can be used now: none that is still being checked for duplicates, or that failed the check.
+    package var addresses: [Address] = []
+    package let isUp: Bool
+    package let hasCarrier: Bool
+    package let isLoopback: Bool
+    package let supportsMulticast: Bool
+    package let isPointToPoint: Bool
+
+    /// `flags` are the system's `IFF_` bits.
+    package init(index: UInt32, name: String, mtu: Int, flags: UInt32) {
+        func has(_ flag: some BinaryInteger) -> Bool { flags & UInt32(flag) != 0 }
+        (self.index, self.name, self.mtu) = (index, name, mtu)
+        (isUp, hasCarrier, isLoopback) = (has(IFF_UP), has(IFF_RUNNING), has(IFF_LOOPBACK))
+        (supportsMulticast, isPointToPoint) = (has(IFF_MULTICAST), has(IFF_POINTOPOINT))
+    }
+}
