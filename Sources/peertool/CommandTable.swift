@@ -3,6 +3,11 @@ extension Command {
     static let all: [Command] = [
         DecodeCommand.command,
         EncodeCommand.command,
+        BrowseCommand.command,
+        PublishCommand.command,
+        ResolveCommand.command,
+        QueryCommand.command,
+        DoctorCommand.command,
         .completions,
     ]
 }

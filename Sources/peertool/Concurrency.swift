@@ -25,3 +25,44 @@ func withTimeLimit<Value: Sendable>(
             return nil
         })
 }
+
+/// For a job that returns what it has so far when it is cancelled.
+func withCancellation<Value: Sendable>(
+    after limit: Duration?, _ job: @escaping @Sendable () async -> Value
+) async -> Value {
+    guard let limit else { return await job() }
+    let task: Task<Value, Never> = Task(operation: job)
+    let timer: Task<Void, Never> = Task {
+        try? await Task.sleep(for: limit)
+        task.cancel()
+    }
+    defer { timer.cancel() }
+    return await withTaskCancellationHandler(operation: { await task.value }, onCancel: task.cancel)
+}
+
+/// Runs `cleanUp` after `body`, whether or not that throws.
+func ensuring<Value>(_ body: () async throws -> Value, cleanUp: () async -> Void) async throws -> Value {
+    do {
+        let value: Value = try await body()
+        await cleanUp()
+        return value
+    } catch {
+        await cleanUp()
+        throw error
+    }
+}
+
+/// Lets tasks use something one at a time, in the order in which they asked.
+struct Turn: Sendable {
+    private let queue: Watched<[Int]> = Watched([])
+
+    func take<Value>(_ body: () async throws -> Value) async throws -> Value {
+        let ticket: Int = queue.update { queue in
+            queue.append((queue.last ?? 0) + 1)
+            return queue[queue.count - 1]
+        }
+        defer { queue.update { $0.removeAll { $0 == ticket } } }
+        try await queue.wait { $0.first == ticket }
+        return try await body()
+    }
+}

@@ -36,8 +36,10 @@ enum Lifetime {
         while true {
             switch Signals.next() {
             case .stop where !isStopping: stop(.signal)
-            case .stop, .alarm: exit(CancellationError())
+            case .stop: exit(CancellationError())
+            case .alarm: exit(Failure(.failure, "could not finish within \(graceSeconds) s of being stopped"))
             case .resize: Console.redraw()
+            case .resume: Console.resume()
             case .suspend: Console.whileSuspended(Signals.suspendProcess)
             }
         }

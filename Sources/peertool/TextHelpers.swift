@@ -6,6 +6,16 @@ extension String {
         return (String(unicodeScalars[..<index]), String(unicodeScalars[index...].dropFirst()))
     }
 
+    func wrappedAtSpaces(to width: Int) -> [String] {
+        split(separator: " ").reduce(into: []) { lines, word in
+            if let last = lines.last, last.displayWidth + 1 + word.displayWidth <= width {
+                lines[lines.count - 1] = "\(last) \(word)"
+            } else {
+                lines.append(String(word))
+            }
+        }
+    }
+
     /// Lowercase hexadecimal, two digits a byte.
     init(hex bytes: some Sequence<UInt8>) {
         func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? 48 : 87) }

@@ -43,7 +43,7 @@ struct Help {
         if examples.isEmpty { return [] }
         return ["", "\("Examples:", .bold)"]
             + examples.flatMap { example -> [StyledText] in
-                wrap(example.purpose, to: width - 4).map { "  \("# " + $0, .dim)" } + ["  \(example.line)"]
+                example.purpose.wrappedAtSpaces(to: width - 4).map { "  \("# " + $0, .dim)" } + ["  \(example.line)"]
             }
     }
 
@@ -58,7 +58,7 @@ struct Help {
                 lines.append("  \(term)")
                 term = ""
             }
-            for text in wrap(row.text, to: width - termWidth - 4) {
+            for text in row.text.wrappedAtSpaces(to: width - termWidth - 4) {
                 lines.append("  \(term.padded(to: termWidth))  \(text)")
                 term = ""
             }
@@ -66,15 +66,5 @@ struct Help {
         return lines
     }
 
-    private func paragraph(_ text: String) -> [StyledText] { wrap(text, to: width).map { "\($0)" } }
-
-    private func wrap(_ text: String, to width: Int) -> [String] {
-        text.split(separator: " ").reduce(into: []) { lines, word in
-            if let last = lines.last, last.count + 1 + word.count <= width {
-                lines[lines.count - 1] = "\(last) \(word)"
-            } else {
-                lines.append(String(word))
-            }
-        }
-    }
+    private func paragraph(_ text: String) -> [StyledText] { text.wrappedAtSpaces(to: width).map { "\($0)" } }
 }

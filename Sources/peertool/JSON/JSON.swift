@@ -42,6 +42,9 @@ enum JSON: Sendable, Equatable {
         }
     }
 
+    /// The members of this object, and then those of `other`.
+    func merging(_ other: JSON) -> JSON { .object((members ?? []) + (other.members ?? [])) }
+
     /// A member of an object. A new key goes last, and `nil` removes the key; `.null` is a value.
     subscript(key: String) -> JSON? {
         get { members?.first { $0.key == key }?.value }

@@ -2,7 +2,7 @@
 struct InputLines: Sendable {
     /// The number of the line that `next` returned last, from 1.
     private(set) var number: Int = 0
-    private let name: String
+    let name: String
     private let limit: Int
     private let read: @Sendable () async throws -> [UInt8]?
     private var partial: [UInt8] = []

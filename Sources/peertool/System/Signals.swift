@@ -11,10 +11,11 @@ enum Signals {
         case alarm
         case resize
         case suspend
+        case resume
     }
 
     private static let handled: [Int32] =
-        [SIGINT, SIGTERM, SIGALRM, SIGWINCH, SIGTSTP] + (isUnderNohup ? [] : [SIGHUP])
+        [SIGINT, SIGTERM, SIGALRM, SIGWINCH, SIGTSTP, SIGCONT] + (isUnderNohup ? [] : [SIGHUP])
 
     private static var isUnderNohup: Bool {
         unsafeBitCast(signal(SIGHUP, SIG_IGN), to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
@@ -37,6 +38,7 @@ enum Signals {
         case SIGALRM: .alarm
         case SIGWINCH: .resize
         case SIGTSTP: .suspend
+        case SIGCONT: .resume
         default: .stop
         }
     }

@@ -28,6 +28,14 @@ enum System {
         return label.isEmpty ? "peertool" : String(decoding: label.prefix(63), as: UTF8.self)
     }
 
+    /// Lets standard input and output move more with each call, where they are pipes and the system allows it.
+    static func enlargeStandardPipes() {
+        #if os(Linux)
+        let setPipeSize: Int32 = 1031  // F_SETPIPE_SZ, which Glibc does not expose.
+        for descriptor in [STDIN_FILENO, STDOUT_FILENO] { _ = fcntl(descriptor, setPipeSize, 1 << 20) }
+        #endif
+    }
+
     /// Nothing is buffered, and exit handlers could pull libraries away from under threads that still run.
     static func exit(_ code: Int32) -> Never { _exit(code) }
 }

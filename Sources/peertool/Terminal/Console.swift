@@ -3,14 +3,16 @@ import Synchronization
 /// All of peertool's output: whole lines, written at once, above the live region.
 enum Console {
     private struct State {
-        var dataFile: OutputFile = .standardOutput
         var region: LiveRegion = LiveRegion()
         var wantsKeys: Bool = false
         var isFinished: Bool = false
     }
 
     private static let state: Mutex<State> = Mutex(State())
+    /// A pipe has a lock of its own, so that a reader that stalls holds up neither the log nor the signals.
+    private static let pipeIsOpen: Mutex<Bool> = Mutex(true)
     private static let json: Atomic<Bool> = Atomic(false)
+    private static let dataGoesToStandardError: Atomic<Bool> = Atomic(false)
 
     static var printsJSON: Bool { json.load(ordering: .relaxed) }
 
@@ -20,12 +22,17 @@ enum Console {
     static func configure(json isOn: Bool) { json.store(isOn, ordering: .relaxed) }
 
     /// Leaves standard output to a byte stream.
-    static func sendDataToStandardError() { state.withLock { $0.dataFile = .standardError } }
+    static func sendDataToStandardError() { dataGoesToStandardError.store(true, ordering: .relaxed) }
 
     /// A line of data, on standard output.
     static func print(_ line: StyledText) { print(lines: [line]) }
     static func print(json: JSON) { print(StyledText(verbatim: json.description)) }
-    static func print(lines: [StyledText]) { state.withLock { write(lines, to: $0.dataFile, &$0) } }
+
+    static func print(lines: [StyledText]) {
+        let file: OutputFile = dataGoesToStandardError.load(ordering: .relaxed) ? .standardError : .standardOutput
+        if file.isTerminal || file == .standardError { return state.withLock { write(lines, to: file, &$0) } }
+        pipeIsOpen.withLock { if $0 { put(text(of: lines, for: file), in: file) } }
+    }
 
     /// A line of progress or a warning, on standard error.
     static func note(_ line: StyledText) { state.withLock { write([line], to: .standardError, &$0) } }
@@ -56,7 +63,9 @@ enum Console {
         }
     }
 
-    static func redraw() { state.withLock { write([], to: .standardError, &$0) } }
+    static func redraw() {
+        if canDraw { state.withLock { write([], to: .standardError, &$0) } }
+    }
 
     /// Makes the terminal hand over keys one by one without echoing them, or go back to lines.
     static func setWantsKeys(_ wantsKeys: Bool) {
@@ -72,13 +81,18 @@ enum Console {
         state.withLock {
             leaveTerminal(&$0)
             suspend()
-            if $0.wantsKeys { Terminal.setKeyMode(true) }
-            write([], to: .standardError, &$0)
         }
+    }
+
+    /// Takes the terminal again, if the job has been continued in the foreground.
+    static func resume() {
+        state.withLock { if $0.wantsKeys, !$0.isFinished { Terminal.setKeyMode(true) } }
+        redraw()
     }
 
     /// Restores the terminal. Nothing is written after this.
     static func finish(lastWords: StyledText?) {
+        pipeIsOpen.withLock { $0 = false }
         state.withLock {
             leaveTerminal(&$0)
             $0.region = LiveRegion()
@@ -94,7 +108,7 @@ enum Console {
 
     private static func write(_ lines: [StyledText], to file: OutputFile, _ state: inout State) {
         guard !state.isFinished else { return }
-        let text: String = lines.reduce(into: "") { $0 += $1.rendered(colour: file.showsColour) + "\n" }
+        let text: String = text(of: lines, for: file)
         guard !state.region.isIdle, file.isTerminal, canDraw, let size = Terminal.size(of: .standardError) else {
             return put(text, in: file)
         }
@@ -105,6 +119,10 @@ enum Console {
         put(erasure, in: .standardError)
         put(text, in: file)
         put(drawing, in: .standardError)
+    }
+
+    private static func text(of lines: [StyledText], for file: OutputFile) -> String {
+        lines.reduce(into: "") { $0 += $1.rendered(colour: file.showsColour) + "\n" }
     }
 
     private static func put(_ text: String, in file: OutputFile) {

@@ -1,0 +1,54 @@
+import MDNS
+
+extension DNSName {
+    /// The presentation form without the final dot, as host names are usually written.
+    var hostText: String { isRoot ? description : String(description.dropLast()) }
+}
+
+extension TXTRecord {
+    var json: JSON { .object(pairs.map { JSON.Member($0.key, $0.value.map(JSON.init(bytes:)) ?? .null) }) }
+
+    /// The pairs side by side, in quotes where they hold a space.
+    var text: String {
+        pairs.map { pair in
+            let text: String = pair.key.escaped + (pair.value.map { "=" + String(escaping: $0) } ?? "")
+            return text.utf8.contains(UInt8(ascii: " ")) ? "\"\(text)\"" : text
+        }
+        .joined(separator: " ")
+    }
+}
+
+extension DiscoveredService {
+    var displayName: String { String(escaping: nameBytes) }
+    var location: String { "\(host.hostText):\(port)" }
+    var addressList: String { addresses.map(\.description).joined(separator: ",") }
+
+    /// The keys that tell which service an event is about.
+    func identifyingJSON(event: String) -> JSON {
+        ["event": .string(event), "name": JSON(bytes: nameBytes), "type": .string(type.description)]
+    }
+
+    func json(event: String) -> JSON {
+        let details: JSON = [
+            "host": .string(host.hostText),
+            "port": JSON(port),
+            "addresses": .array(addresses.map { .string($0.description) }),
+            "txt": txt.json,
+            "interfaces": .array(interfaces.map(JSON.string)),
+        ]
+        return identifyingJSON(event: event).merging(details)
+    }
+
+    /// Fields between tabs, which none of them can hold.
+    var line: StyledText { "\(displayName, .bold)\t\(type)\t\(location)\t\(addressList)\t\(txt.text)" }
+}
+
+extension Console {
+    /// `details` holds further keys for the JSON event.
+    static func reportPublished(name: String, type: ServiceType, port: UInt16, details: JSON = [:]) {
+        let json: JSON = [
+            "event": "published", "name": .string(name), "type": .string(type.description), "port": JSON(port),
+        ]
+        reportProgress(json.merging(details), "Published \(name, .bold) as \(type) on port \(port)")
+    }
+}

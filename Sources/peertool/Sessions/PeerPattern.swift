@@ -1,0 +1,22 @@
+import Session
+
+/// PEER on the command line: a display name, an instance name or the start of a fingerprint. Without one, anybody.
+struct PeerPattern: Sendable {
+    /// With fewer digits, a short name such as "a" would often match a stranger's key.
+    private static let shortestPrefix: Int = 4
+
+    let text: String?
+
+    init(_ text: String?) { self.text = text }
+
+    func matches(names: [String], fingerprint: String?) -> Bool {
+        guard let text = text?.lowercased() else { return true }
+        return names.contains { $0.lowercased() == text }
+            || text.count >= Self.shortestPrefix && fingerprint?.hasPrefix(text) == true
+    }
+
+    func matches(_ service: DiscoveredService) -> Bool {
+        matches(
+            names: [service.name, service.txt["_name"]?.text].compactMap { $0 }, fingerprint: service.txt["_id"]?.text)
+    }
+}
