@@ -1,0 +1,8 @@
+/// The part of a session's configuration that a connection obeys. The defaults hold until it belongs to a session.
+struct ConnectionSettings {
+    var maximumMessageSize: UInt32 = 16 << 20
+    var maximumChannels: Int = 64
+    var heartbeatInterval: TimeSpan = .seconds(1)
+    var heartbeatTimeout: TimeSpan = .seconds(10)
+    var offerTimeout: TimeSpan = .seconds(60)
+}

@@ -1,0 +1,31 @@
+/// Notices a silent peer and measures the round trip.
+struct Heartbeat {
+    private let origin: Instant
+    private var lastPing: Instant
+    private var lastHeard: Instant
+    private var lastToken: UInt64 = 0
+    private(set) var roundTripTime: TimeSpan?
+
+    init(now: Instant) { (origin, lastPing, lastHeard) = (now, now, now) }
+
+    func pingDeadline(_ settings: ConnectionSettings) -> Instant { lastPing + settings.heartbeatInterval }
+    func silenceDeadline(_ settings: ConnectionSettings) -> Instant { lastHeard + settings.heartbeatTimeout }
+
+    mutating func noteRecord(at now: Instant) { lastHeard = now }
+
+    /// A token is the time of its ping, so no table of pings in flight is needed. Tokens always rise.
+    mutating func nextToken(at now: Instant) -> UInt64 {
+        lastToken = max(lastToken + 1, UInt64(clamping: (now - origin).nanoseconds))
+        return lastToken
+    }
+
+    mutating func noteBeat(at now: Instant) { lastPing = now }
+
+    /// Gives `false` for a token that was never sent.
+    mutating func notePong(token: UInt64, at now: Instant) -> Bool {
+        guard token <= lastToken else { return false }
+        let sample: TimeSpan = max(.zero, now - origin - TimeSpan(nanoseconds: Int64(token)))
+        roundTripTime = roundTripTime.map { ($0 * 3 + sample) / 4 } ?? sample
+        return true
+    }
+}

@@ -1,0 +1,59 @@
+/// The peers that members have introduced, and when to dial them.
+struct Introductions {
+    private struct Entry {
+        var endpoints: [Endpoint]
+        var dialTime: Instant?
+        var expiry: Instant
+    }
+
+    private static let dismissalCapacity: Int = 1024
+
+    private let ownFingerprint: Fingerprint
+    private let capacity: Int
+    private var entries: [Fingerprint: Entry] = [:]
+    /// Peers that the app sent away or refused, oldest first. Another member's word does not bring them back.
+    private var dismissed: [Fingerprint] = []
+
+    init(ownFingerprint: Fingerprint, capacity: Int) {
+        self.ownFingerprint = ownFingerprint
+        self.capacity = capacity
+    }
+
+    var nextDeadline: Instant? { entries.values.map { $0.dialTime ?? $0.expiry }.min() }
+
+    func expects(_ peer: Fingerprint) -> Bool { entries[peer] != nil }
+
+    /// `introducer` is the host that the introduction came from.
+    mutating func add(_ introduction: Introduction, from introducer: ScopedAddress, interfaceIndex: UInt32, now: Instant) {
+        let peer: Fingerprint = introduction.fingerprint
+        guard peer != ownFingerprint, !dismissed.contains(peer) else { return }
+        let expiry: Instant = now + ProtocolLimits.introductionLifetime
+        entries[peer]?.expiry = expiry
+        guard entries[peer] == nil, entries.count < capacity else { return }
+        let endpoints: [Endpoint] = introduction.addresses.filter { !$0.isMulticast && $0 != .unspecified($0.family) }.map {
+            Endpoint(host: $0.isLoopback ? introducer : ScopedAddress($0, interfaceIndex: interfaceIndex), port: introduction.port)
+        }
+        let delay: TimeSpan = ownFingerprint < peer ? .zero : ProtocolLimits.secondDialDelay
+        entries[peer] = Entry(endpoints: endpoints, dialTime: now + delay, expiry: expiry)
+    }
+
+    /// Drops what has expired, and gives each peer whose time to be dialled has come, once.
+    mutating func advance(to now: Instant) -> [(peer: Fingerprint, endpoints: [Endpoint])] {
+        entries = entries.filter { $0.value.expiry > now }
+        let due: [Fingerprint: Entry] = entries.filter { $0.value.dialTime.map { $0 <= now } ?? false }
+        for peer in due.keys { entries[peer]?.dialTime = nil }
+        return due.map { ($0.key, $0.value.endpoints) }.sorted { $0.peer < $1.peer }
+    }
+
+    mutating func noteConnected(_ peer: Fingerprint) {
+        entries[peer] = nil
+        dismissed.removeAll { $0 == peer }
+    }
+
+    mutating func dismiss(_ peer: Fingerprint) {
+        noteConnected(peer)
+        dismissed = dismissed.suffix(Self.dismissalCapacity - 1) + [peer]
+    }
+
+    mutating func removeAll() { entries = [:] }
+}

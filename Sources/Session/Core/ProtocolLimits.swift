@@ -1,0 +1,41 @@
+/// The sizes and times of the session protocol. docs/protocol.md and docs/limits.md state them.
+enum ProtocolLimits {
+    static let handshakeRecordSize: Int = 1024
+    static let recordSize: Int = 65_535
+    static let contextSize: Int = 60_000
+    static let addressCount: Int = 16
+    static let reasonTextSize: Int = 512
+    static let datagramMessageSize: Int = 1200
+
+    static let messageWindow: Int = 1 << 20
+    /// What a message costs beyond its bytes, so that empty ones are bounded too.
+    static let messageOverhead: Int = 64
+    static let initialChannelWindow: Int = 1 << 16
+    /// The window of a channel once the app uses it.
+    static let channelWindow: Int = 2 << 20
+    static let creditBatch: Int = 1 << 18
+    /// Queued bytes, for the messages to one peer or for one channel, above which a sender waits.
+    static let sendQueueSize: Int = 1 << 20
+    /// Replies waiting for a peer that asks but does not read.
+    static let controlQueueLength: Int = 8192
+    /// Bytes encoded ahead of the socket. An urgent frame waits behind no more than this.
+    static let outputBatchSize: Int = 1 << 18
+    static let unreadDatagramBytes: Int = 1 << 20
+
+    static let unfinishedHandshakes: Int = 128
+    static let pendingInvitations: Int = 64
+    static let lingeringSockets: Int = 64
+    static let unreadEvents: Int = 4096
+    static let unreadBytesOfDepartedPeers: Int = 64 << 20
+
+    static let dialStagger: TimeSpan = .milliseconds(100)
+    static let dialTimeout: TimeSpan = .seconds(8)
+    static let handshakeTimeout: TimeSpan = .seconds(10)
+    static let longestInvitation: TimeSpan = .seconds(3600)
+    static let confirmTimeout: TimeSpan = .seconds(10)
+    /// How long a closing connection waits for a peer that takes nothing more.
+    static let drainTimeout: TimeSpan = .seconds(5)
+    static let introductionLifetime: TimeSpan = .seconds(10)
+    static let secondDialDelay: TimeSpan = .seconds(2)
+    static let joinTimeout: TimeSpan = .seconds(30)
+}

@@ -1,0 +1,71 @@
+/// One unit of the protocol after the handshake. docs/protocol.md gives the layouts.
+enum Frame: Equatable {
+    case close(CloseReason, messagesReceived: UInt64, text: String)
+    case ping(token: UInt64)
+    case pong(token: UInt64, messagesReceived: UInt64)
+    case invite(InviteRequest, Terms)
+    case context([UInt8])
+    case accept(Terms)
+    case confirm
+    case message(size: UInt32, ArraySlice<UInt8>)
+    case more(ArraySlice<UInt8>)
+    case credit(channel: UInt32, amount: UInt32)
+    /// The header is `nil` for a kind that a later version added.
+    case open(channel: UInt32, ChannelHeader?)
+    case data(channel: UInt32, ArraySlice<UInt8>)
+    case finish(channel: UInt32)
+    case reset(channel: UInt32, ResetReason, text: String)
+    case datagramKey(port: UInt16, key: [UInt8])
+    case probeSeen
+    case introduce(Introduction)
+
+    enum Kind: UInt8 {
+        case close = 1
+        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset
+        case datagramKey = 128
+        case probeSeen, introduce
+    }
+
+    /// The type, the length and a channel or size: what stands before a payload.
+    static let payloadOverhead: Int = 7
+    /// The channel number under which messages get their credit.
+    static let messageChannel: UInt32 = 0
+}
+
+struct InviteRequest: Equatable {
+    var holdsContext: Bool = false
+    var isMeshJoin: Bool = false
+    var timeout: TimeSpan
+}
+
+/// What one side tells the other about its session.
+struct Terms: Equatable {
+    var maximumMessageSize: UInt32
+    var meshPort: UInt16 = 0
+    var addresses: [InternetAddress] = []
+}
+
+struct Introduction: Equatable {
+    var fingerprint: Fingerprint
+    var port: UInt16
+    var addresses: [InternetAddress]
+}
+
+enum ChannelHeader: Equatable {
+    case stream(name: String)
+    case file(FileOffer)
+
+    var name: String {
+        switch self {
+        case .stream(let name): name
+        case .file(let offer): offer.name
+        }
+    }
+}
+
+struct FileOffer: Hashable {
+    var name: String
+    var size: UInt64
+    /// The SHA-256 of the first 65,536 bytes.
+    var headDigest: [UInt8]
+}

@@ -1,0 +1,48 @@
+/// Why a side closes a connection.
+enum CloseReason: UInt8 {
+    case leaving, declined, cancelled, timedOut, full, busy, untrusted, duplicate, silence, violation
+
+    /// The reason as the other side learns it.
+    func error(from peer: String, text: String) -> SessionError {
+        switch self {
+        case .leaving: SessionError(.peerLeft, "\(peer) left")
+        case .declined: SessionError(.declined, "\(peer) declined the invitation")
+        case .cancelled: SessionError(.cancelled, "\(peer) withdrew the invitation")
+        case .timedOut: .invitationTimedOut
+        case .full: SessionError(.full, "the session of \(peer) is full")
+        case .busy: SessionError(.busy, "\(peer) has too much waiting for it; try again later")
+        case .untrusted: SessionError(.untrusted, "\(peer) does not trust this peer's key")
+        case .duplicate: .alreadyConnected(to: peer)
+        case .silence: SessionError(.connectionLost, "\(peer) stopped hearing from this peer")
+        case .violation: SessionError(.protocolViolation, "\(peer) reported a \(text.isEmpty ? "protocol error" : text)")
+        }
+    }
+}
+
+/// Why a side abandons a stream or file.
+enum ResetReason: UInt8 {
+    case cancelled, declined, timedOut, busy, failed
+
+    func error(by actor: String, text: String) -> SessionError {
+        let detail: String = text.isEmpty ? "" : ": \(text)"
+        return switch self {
+        case .cancelled: SessionError(.cancelled, "\(actor) cancelled the transfer\(detail)")
+        case .declined: SessionError(.declined, "\(actor) declined the transfer\(detail)")
+        case .timedOut: SessionError(.timedOut, "\(actor) did not take the transfer in time")
+        case .busy: SessionError(.limitExceeded, "\(actor) has too many streams and files open")
+        case .failed: SessionError(.transferFailed, "\(actor) could not complete the transfer\(detail)")
+        }
+    }
+}
+
+extension SessionError {
+    static let invitationTimedOut: SessionError = SessionError(.timedOut, "the invitation was not answered in time")
+
+    static func alreadyConnected(to peer: String) -> SessionError {
+        SessionError(.alreadyConnected, "there is already another connection to \(peer)")
+    }
+
+    static func untrusted(_ peer: PeerID) -> SessionError {
+        SessionError(.untrusted, "the key of \(peer) did not pass the security policy")
+    }
+}
