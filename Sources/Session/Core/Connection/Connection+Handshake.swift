@@ -8,7 +8,9 @@ extension Connection {
         var handshake: Handshake
         var theirPreamble: [UInt8] = []
 
-        init(identity: PeerIdentity, policy: SecurityPolicy, expected: Fingerprint?, secrets: Handshake.Secrets) throws(SessionError) {
+        init(identity: PeerIdentity, policy: SecurityPolicy, expected: Fingerprint?, secrets: Handshake.Secrets)
+            throws(SessionError)
+        {
             preamble = Preamble(usesSharedKey: policy.sharedKey != nil)
             ownFingerprint = identity.peerID.fingerprint
             self.policy = policy
@@ -29,7 +31,9 @@ extension Connection {
 
     /// Gives whether the whole preamble has arrived.
     mutating func receivePreamble(from input: inout UnsafeMutableRawBufferPointer) throws(SessionError) -> Bool {
-        guard let preamble = opening?.preamble, var theirs = opening?.theirPreamble, theirs.count < Preamble.size else { return true }
+        guard let preamble = opening?.preamble, var theirs = opening?.theirPreamble, theirs.count < Preamble.size else {
+            return true
+        }
         theirs += input.takeFirst(Preamble.size - theirs.count)
         opening?.theirPreamble = theirs
         // Ours goes out before the check, so that the inviter can name the cause of a mismatch too.
@@ -52,8 +56,11 @@ extension Connection {
         if let outcome = step.outcome { try completeHandshake(outcome, opening: opening, now: now) }
     }
 
-    private mutating func completeHandshake(_ outcome: Handshake.Outcome, opening: Opening, now: Instant) throws(SessionError) {
-        let isEncrypted: Bool = try opening.policy.effectiveEncryption.combined(with: outcome.peerEncryption, of: outcome.peer)
+    private mutating func completeHandshake(_ outcome: Handshake.Outcome, opening: Opening, now: Instant)
+        throws(SessionError)
+    {
+        let isEncrypted: Bool = try opening.policy.effectiveEncryption.combined(
+            with: outcome.peerEncryption, of: outcome.peer)
         self.opening = nil
         remote = Remote(peer: outcome.peer, comparisonCode: outcome.comparisonCode, isEncrypted: isEncrypted)
         sending = RecordCipher(cipher: isEncrypted ? outcome.sending : nil)

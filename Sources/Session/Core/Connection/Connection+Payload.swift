@@ -14,13 +14,16 @@ extension Connection {
     }
 
     mutating func didConsumeMessage(size: Int) {
-        if let amount = messageReceiver.didConsume(size: size) { send(.credit(channel: Frame.messageChannel, amount: amount)) }
+        if let amount = messageReceiver.didConsume(size: size) {
+            send(.credit(channel: Frame.messageChannel, amount: amount))
+        }
     }
 
     mutating func openChannel(_ header: ChannelHeader) throws(SessionError) -> UInt32 {
         let nameSize: Int = header.name.utf8.count
         guard (1...255).contains(nameSize) else {
-            throw SessionError(.invalidArgument, "a stream or file name has 1 to 255 bytes of UTF-8, and this one has \(nameSize)")
+            throw SessionError(
+                .invalidArgument, "a stream or file name has 1 to 255 bytes of UTF-8, and this one has \(nameSize)")
         }
         guard let id = channels.openOwn(limit: settings.maximumChannels) else {
             throw SessionError(

@@ -19,7 +19,9 @@ extension Connection {
         }
     }
 
-    private var recordLimit: Int { phase == .handshaking ? ProtocolLimits.handshakeRecordSize : ProtocolLimits.recordSize }
+    private var recordLimit: Int {
+        phase == .handshaking ? ProtocolLimits.handshakeRecordSize : ProtocolLimits.recordSize
+    }
 
     private mutating func receiveRecord(_ body: UnsafeMutableRawBufferPointer, now: Instant) throws(SessionError) {
         guard phase != .handshaking else { return try receiveHandshakeMessage(Array(body), now: now) }
@@ -61,10 +63,14 @@ extension Connection {
         case .open(let id, let header):
             try receiveOpen(id, header: header, now: now)
         case .data(let id, let bytes):
-            let isOpen: Bool = try channels.update(id) { channel throws(SessionError) in try channel.receive(byteCount: bytes.count) } != nil
+            let isOpen: Bool =
+                try channels.update(id) { channel throws(SessionError) in try channel.receive(byteCount: bytes.count) }
+                != nil
             if isOpen, !bytes.isEmpty { events.append(.channel(id, .data(Array(bytes)))) }
         case .finish(let id):
-            guard try channels.update(id, { channel throws(SessionError) in try channel.receiveFinish() }) != nil else { return }
+            guard try channels.update(id, { channel throws(SessionError) in try channel.receiveFinish() }) != nil else {
+                return
+            }
             events.append(.channel(id, .finished))
             if channels.removeIfOver(id) { events.append(.channel(id, .completed)) }
         case .reset(let id, let reason, let text):

@@ -34,7 +34,8 @@ struct Handshake {
 
     init(identity: PeerIdentity, policy: SecurityPolicy, secrets: Secrets) throws(SessionError) {
         keys = identity.keys
-        hello = Hello(nonce: secrets.nonce, encryption: policy.effectiveEncryption, displayName: identity.peerID.displayName)
+        hello = Hello(
+            nonce: secrets.nonce, encryption: policy.effectiveEncryption, displayName: identity.peerID.displayName)
         sharedKey = policy.sharedKey
         ephemeralKey = secrets.ephemeralKey
         noise = try NoiseState(preamble: Preamble(usesSharedKey: sharedKey != nil))
@@ -71,7 +72,9 @@ struct Handshake {
         return ephemeral.publicKey + sealedKey + (try noise.encrypt(hello.bytes))
     }
 
-    private mutating func answerSecond(_ message: [UInt8], ephemeral: KeyPair) throws(SessionError) -> ([UInt8], Outcome) {
+    private mutating func answerSecond(_ message: [UInt8], ephemeral: KeyPair) throws(SessionError) -> (
+        [UInt8], Outcome
+    ) {
         let (theirEphemeral, rest) = try Self.split(message, at: KeyPair.keySize)
         let (theirSealedKey, payload) = try Self.split(rest, at: Self.sealedKeySize)
         try noise.mixEphemeral(theirEphemeral)
@@ -79,7 +82,8 @@ struct Handshake {
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
         let theirs: Hello = try Hello.read(noise.decrypt(payload))
-        let code: String = try ComparisonCode.derive(handshakeHash: noise.hash, inviterNonce: hello.nonce, receiverNonce: theirs.nonce)
+        let code: String = try ComparisonCode.derive(
+            handshakeHash: noise.hash, inviterNonce: hello.nonce, receiverNonce: theirs.nonce)
 
         let sealedKey: [UInt8] = try noise.encrypt(keys.publicKey)
         try noise.mixKey(keys.sharedSecret(with: theirEphemeral))
@@ -88,18 +92,22 @@ struct Handshake {
         return (reply, try outcome(.inviter, theirs: theirs, key: theirKey, code: code))
     }
 
-    private mutating func readThird(_ message: [UInt8], ephemeral: KeyPair, commitment: [UInt8]) throws(SessionError) -> Outcome {
+    private mutating func readThird(_ message: [UInt8], ephemeral: KeyPair, commitment: [UInt8]) throws(SessionError)
+        -> Outcome
+    {
         // The code must not depend on message 3, whose sender already knows both nonces.
         let hashAfterSecond: [UInt8] = noise.hash
         let (theirSealedKey, payload) = try Self.split(message, at: Self.sealedKeySize)
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
         if let sharedKey { try noise.mixSharedKey(sharedKey) }
-        let theirs: Hello = try Hello.read(sharedKey == nil ? noise.decrypt(payload) : noise.decrypt(payload, failure: Self.keysDiffer))
+        let theirs: Hello = try Hello.read(
+            sharedKey == nil ? noise.decrypt(payload) : noise.decrypt(payload, failure: Self.keysDiffer))
         guard try ComparisonCode.commitment(to: theirs.nonce) == commitment else {
             throw .violation("the peer's nonce is not the one that it committed to")
         }
-        let code: String = try ComparisonCode.derive(handshakeHash: hashAfterSecond, inviterNonce: theirs.nonce, receiverNonce: hello.nonce)
+        let code: String = try ComparisonCode.derive(
+            handshakeHash: hashAfterSecond, inviterNonce: theirs.nonce, receiverNonce: hello.nonce)
         return try outcome(.receiver, theirs: theirs, key: theirKey, code: code)
     }
 
@@ -107,7 +115,8 @@ struct Handshake {
         let (fromInviter, fromReceiver) = try noise.split()
         return Outcome(
             peer: try theirs.peerID(publicKey: key), peerEncryption: theirs.encryption, comparisonCode: code,
-            sending: role == .inviter ? fromInviter : fromReceiver, receiving: role == .inviter ? fromReceiver : fromInviter)
+            sending: role == .inviter ? fromInviter : fromReceiver,
+            receiving: role == .inviter ? fromReceiver : fromInviter)
     }
 
     private static func split(_ bytes: [UInt8], at index: Int) throws(SessionError) -> (head: [UInt8], rest: [UInt8]) {

@@ -37,9 +37,11 @@ extension SecurityPolicy.Encryption {
     func combined(with theirs: Self, of peer: PeerID) throws(SessionError) -> Bool {
         switch (self, theirs) {
         case (.none, .required):
-            throw SessionError(.encryptionMismatch, "\(peer.displayName) requires encryption, and it is turned off here")
+            throw SessionError(
+                .encryptionMismatch, "\(peer.displayName) requires encryption, and it is turned off here")
         case (.required, .none):
-            throw SessionError(.encryptionMismatch, "\(peer.displayName) has encryption turned off, and it is required here")
+            throw SessionError(
+                .encryptionMismatch, "\(peer.displayName) has encryption turned off, and it is required here")
         default:
             return self != .none && theirs != .none
         }
@@ -52,8 +54,11 @@ enum ComparisonCode {
         try SHA256Hasher.hash(Array("vicinity commit".utf8) + nonce)
     }
 
-    static func derive(handshakeHash: [UInt8], inviterNonce: [UInt8], receiverNonce: [UInt8]) throws(SessionError) -> String {
-        let digest: [UInt8] = try SHA256Hasher.hash(Array("vicinity code".utf8) + handshakeHash + inviterNonce + receiverNonce)
+    static func derive(handshakeHash: [UInt8], inviterNonce: [UInt8], receiverNonce: [UInt8]) throws(SessionError)
+        -> String
+    {
+        let digest: [UInt8] = try SHA256Hasher.hash(
+            Array("vicinity code".utf8) + handshakeHash + inviterNonce + receiverNonce)
         let number: UInt64 = digest.prefix(8).reduce(0) { $0 << 8 | UInt64($1) }
         return String(String(1_000_000 + number % 1_000_000).dropFirst())
     }

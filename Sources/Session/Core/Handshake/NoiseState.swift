@@ -41,7 +41,8 @@ struct NoiseState {
     mutating func decrypt(
         _ ciphertext: [UInt8], failure: SessionError = .violation("the handshake failed authentication")
     ) throws(SessionError) -> [UInt8] {
-        let plaintext: [UInt8]? = if let cipher { cipher.opened(ciphertext, counter: counter, associatedData: hash) } else { ciphertext }
+        let plaintext: [UInt8]? =
+            if let cipher { cipher.opened(ciphertext, counter: counter, associatedData: hash) } else { ciphertext }
         guard let plaintext else { throw failure }
         counter += 1
         try mixHash(ciphertext)

@@ -24,15 +24,20 @@ struct Introductions {
     func expects(_ peer: Fingerprint) -> Bool { entries[peer] != nil }
 
     /// `introducer` is the host that the introduction came from.
-    mutating func add(_ introduction: Introduction, from introducer: ScopedAddress, interfaceIndex: UInt32, now: Instant) {
+    mutating func add(
+        _ introduction: Introduction, from introducer: ScopedAddress, interfaceIndex: UInt32, now: Instant
+    ) {
         let peer: Fingerprint = introduction.fingerprint
         guard peer != ownFingerprint, !dismissed.contains(peer) else { return }
         let expiry: Instant = now + ProtocolLimits.introductionLifetime
         entries[peer]?.expiry = expiry
         guard entries[peer] == nil, entries.count < capacity else { return }
-        let endpoints: [Endpoint] = introduction.addresses.filter { !$0.isMulticast && $0 != .unspecified($0.family) }.map {
-            Endpoint(host: $0.isLoopback ? introducer : ScopedAddress($0, interfaceIndex: interfaceIndex), port: introduction.port)
-        }
+        let endpoints: [Endpoint] = introduction.addresses.filter { !$0.isMulticast && $0 != .unspecified($0.family) }
+            .map {
+                Endpoint(
+                    host: $0.isLoopback ? introducer : ScopedAddress($0, interfaceIndex: interfaceIndex),
+                    port: introduction.port)
+            }
         let delay: TimeSpan = ownFingerprint < peer ? .zero : ProtocolLimits.secondDialDelay
         entries[peer] = Entry(endpoints: endpoints, dialTime: now + delay, expiry: expiry)
     }

@@ -22,7 +22,9 @@ struct FieldReader {
         return UnsafeRawBufferPointer(rebasing: bytes[offset..<offset + count])
     }
 
-    mutating func integer<Value: FixedWidthInteger & BitwiseCopyable>(_: Value.Type = Value.self) throws(SessionError) -> Value {
+    mutating func integer<Value: FixedWidthInteger & BitwiseCopyable>(_: Value.Type = Value.self) throws(SessionError)
+        -> Value
+    {
         Value(bigEndian: try take(MemoryLayout<Value>.size).loadUnaligned(as: Value.self))
     }
 

@@ -26,12 +26,14 @@ extension Frame {
         case .data: return try .data(channel: body.integer(), ArraySlice(body.rest()))
         case .finish: return try .finish(channel: body.integer())
         case .reset:
-            return try .reset(channel: body.integer(), ResetReason(rawValue: body.integer()) ?? .failed, text: body.restAsText())
+            return try .reset(
+                channel: body.integer(), ResetReason(rawValue: body.integer()) ?? .failed, text: body.restAsText())
         case .datagramKey: return try .datagramKey(port: body.integer(), key: body.array(32))
         case .probeSeen: return .probeSeen
         case .introduce:
             let fingerprint: Fingerprint = Fingerprint(digest: try body.array(Fingerprint.size))
-            return try .introduce(Introduction(fingerprint: fingerprint, port: body.integer(), addresses: body.addresses()))
+            return try .introduce(
+                Introduction(fingerprint: fingerprint, port: body.integer(), addresses: body.addresses()))
         }
     }
 }

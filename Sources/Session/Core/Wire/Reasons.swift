@@ -14,7 +14,8 @@ enum CloseReason: UInt8 {
         case .untrusted: SessionError(.untrusted, "\(peer) does not trust this peer's key")
         case .duplicate: .alreadyConnected(to: peer)
         case .silence: SessionError(.connectionLost, "\(peer) stopped hearing from this peer")
-        case .violation: SessionError(.protocolViolation, "\(peer) reported a \(text.isEmpty ? "protocol error" : text)")
+        case .violation:
+            SessionError(.protocolViolation, "\(peer) reported a \(text.isEmpty ? "protocol error" : text)")
         }
     }
 }
