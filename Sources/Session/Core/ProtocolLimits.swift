@@ -35,6 +35,8 @@ enum ProtocolLimits {
     static let confirmTimeout: TimeSpan = .seconds(10)
     /// How long a closing connection waits for a peer that takes nothing more.
     static let drainTimeout: TimeSpan = .seconds(5)
+    /// How long a cancelled task waits for its goodbyes.
+    static let hurriedGoodbye: TimeSpan = .milliseconds(500)
     static let introductionLifetime: TimeSpan = .seconds(10)
     static let secondDialDelay: TimeSpan = .seconds(2)
     static let joinTimeout: TimeSpan = .seconds(30)

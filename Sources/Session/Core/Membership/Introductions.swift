@@ -60,5 +60,4 @@ struct Introductions {
         dismissed = dismissed.suffix(Self.dismissalCapacity - 1) + [peer]
     }
 
-    mutating func removeAll() { entries = [:] }
 }

@@ -1,0 +1,39 @@
+extension PeerSession {
+    /// How the members of a session are connected.
+    @nonexhaustive
+    public enum Topology: Hashable, Sendable {
+        /// Members introduce each newcomer to the others, so that everyone is connected to everyone.
+        case mesh
+        /// No introductions: only invitations connect peers. It is enough that the host chooses this.
+        case hostAndClients
+    }
+
+    /// The shape, limits and timing of a session.
+    public struct Configuration: Sendable {
+        /// How members are connected.
+        public var topology: Topology = .mesh
+        /// How many other peers can be connecting or connected. Further ones get the answer `full`.
+        public var maximumPeers: Int = 64
+        /// The largest message to send or receive, in bytes, up to 1 GiB. The smaller of two peers' limits holds.
+        public var maximumMessageSize: Int = 16 << 20
+        /// How many streams and files each side of a connection can have open.
+        public var maximumChannels: Int = 64
+        /// The time between heartbeats, 10 ms at least.
+        public var heartbeatInterval: Duration = .seconds(1)
+        /// The silence after which a peer counts as lost, two heartbeat intervals at least.
+        public var heartbeatTimeout: Duration = .seconds(4)
+        /// How long an incoming stream or file waits for the app to use it.
+        public var offerTimeout: Duration = .seconds(60)
+
+        /// Creates the default configuration.
+        public init() {}
+
+        var connectionSettings: ConnectionSettings {
+            let interval: TimeSpan = max(TimeSpan(heartbeatInterval), .milliseconds(10))
+            return ConnectionSettings(
+                maximumMessageSize: UInt32(clamping: min(maximumMessageSize, 1 << 30)),
+                maximumChannels: min(max(maximumChannels, 0), Int(UInt16.max)), heartbeatInterval: interval,
+                heartbeatTimeout: max(TimeSpan(heartbeatTimeout), interval * 2), offerTimeout: TimeSpan(offerTimeout))
+        }
+    }
+}
