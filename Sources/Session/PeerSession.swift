@@ -8,7 +8,7 @@ public final class PeerSession: Sendable {
     public enum Event: Sendable {
         /// A peer's state has changed. Its messages, streams and files come between `connected` and `notConnected`.
         case state(PeerID, PeerState)
-        /// An invitation from this side has reached the peer, so there is a comparison code to show.
+        /// An invitation from this side has reached the peer's app, so there is a comparison code to show.
         case handshake(PeerCredentials)
         /// A message has arrived.
         case message(PeerMessage)

@@ -2,6 +2,7 @@
 enum ProtocolLimits {
     static let handshakeRecordSize: Int = 1024
     static let recordSize: Int = 65_535
+    static let recordsPerKey: UInt64 = 65_536
     static let contextSize: Int = 60_000
     static let addressCount: Int = 16
     static let reasonTextSize: Int = 512

@@ -27,7 +27,7 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     private var waiters: [Waiter<Void>] = []
     private var isFinished: Bool = false
     /// Told, with the lock held, of each element that the app takes.
-    var onTake: (() -> Void)?
+    var onTake: ((Element) -> Void)?
 
     var count: Int { elements.count }
     var sequence: EventSequence<Element> { EventSequence(queue: self) }
@@ -50,7 +50,7 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
         while !Task.isCancelled {
             let (element, isOver): (Element?, Bool) = loop.withLock {
                 guard let element = elements.popFirst() else { return (nil, isFinished) }
-                onTake?()
+                onTake?(element)
                 return (element, true)
             }
             if isOver { return element }

@@ -25,6 +25,7 @@ final class InvitationListener: @unchecked Sendable {
         self.events = events
         acceptor = try Acceptor(localPeer, port: port)
         acceptor.onInvite = { self.receive($0, request: $1) }
+        events.onTake = { [weak self] in self?.revealCode(shownBy: $0) }
     }
 
     var port: UInt16 { acceptor.port }
@@ -79,6 +80,14 @@ final class InvitationListener: @unchecked Sendable {
         ) { self.forget(arrival) }
         arrival.invitation = invitation
         events.append(.invitation(invitation))
+    }
+
+    private func revealCode(shownBy event: PeerAdvertiser.Event) {
+        switch event {
+        case .invitation(let invitation): invitation.link.revealCode()
+        case .verifying(let credentials): pending.members.first { $0.credentials == credentials }?.revealCode()
+        default: break
+        }
     }
 
     /// Events that the app has not taken go with their connection, which is what bounds the queue.

@@ -41,9 +41,8 @@ final class Link: Equatable, @unchecked Sendable {
     lazy var interfaceIndex: UInt32 = findInterfaceIndex()
 
     var credentials: PeerCredentials? {
-        connection.remote.map {
-            PeerCredentials(peer: $0.peer, comparisonCode: $0.comparisonCode, isEncrypted: $0.isEncrypted, endpoint: endpoint)
-        }
+        guard let remote = connection.remote, let digits = remote.code.digits else { return nil }
+        return PeerCredentials(peer: remote.peer, comparisonCode: digits, isEncrypted: remote.isEncrypted, endpoint: endpoint)
     }
 
     /// Hands out the connection's events, writes what it can and sets the timer.
@@ -73,9 +72,16 @@ final class Link: Equatable, @unchecked Sendable {
         pump()
     }
 
+    func revealCode() {
+        connection.reveal()
+        pump()
+    }
+
     /// Calls `body`, with the lock held, once the app's `verifyPeer` has passed the peer. A refusal closes the link.
     func whenVerified(_ body: @escaping @Sendable () -> Void) {
-        guard let verify = localPeer.security.verifyPeer, let credentials else { return body() }
+        guard let verify = localPeer.security.verifyPeer else { return body() }
+        guard let credentials else { return }
+        revealCode()
         verification = Task {
             let isTrusted: Bool = await verify(credentials)
             loop.withLock {

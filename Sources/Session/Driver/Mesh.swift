@@ -89,6 +89,7 @@ final class Mesh: @unchecked Sendable {
             guard introductions.expects(peer.fingerprint) || session.members[peer.fingerprint] != nil else { return }
             unintroduced.removeAll { $0 == link }
             link.connection.phaseDeadline = SystemClock.now + ProtocolLimits.joinTimeout
+            link.revealCode()
             link.whenVerified { self.admitIfIntroduced(link) }
         } else if !link.isVerifying, link.connection.phase == .readyToAccept, joins.members.contains(link) {
             forget(link)

@@ -6,6 +6,8 @@ extension SessionDriver {
             inbox.appendMessage(bytes, from: candidate, isDatagram: false)
         case .handshakeCompleted:
             sendInvitation(of: candidate, on: link)
+        case .revealed:
+            showCode(of: candidate, on: link)
         case .accepted:
             requestToProceed(candidate)
         case .connected:

@@ -32,13 +32,19 @@ extension SessionDriver {
     }
 
     func sendInvitation(of candidate: Candidate, on link: Link) {
-        guard let request = candidate.request, let credentials = link.credentials else { return }
-        do { try enrol(candidate, as: credentials.peer) } catch { return abandon(candidate, .full, because: error) }
-        if !request.isMeshJoin { inbox.append(.handshake(credentials)) }
+        guard let request = candidate.request, let peer = link.connection.remote?.peer else { return }
+        do { try enrol(candidate, as: peer) } catch { return abandon(candidate, .full, because: error) }
+        
         let now: Instant = SystemClock.now
         let holdsContext: Bool = localPeer.security.verifyPeer != nil
         let invite: InviteRequest = InviteRequest(holdsContext: holdsContext, isMeshJoin: request.isMeshJoin, timeout: request.deadline - now)
         link.connection.invite(invite, terms: makeTerms(), now: now)
+        if !holdsContext { link.connection.sendContext(request.context) }
+    }
+
+    func showCode(of candidate: Candidate, on link: Link) {
+        guard let request = candidate.request, let credentials = link.credentials else { return }
+        if !request.isMeshJoin { inbox.append(.handshake(credentials)) }
         link.whenVerified {
             link.connection.sendContext(request.context)
             link.pump()

@@ -17,7 +17,7 @@ final class SessionInbox {
     private var unreadCostOfDeparted: Int = 0
 
     init() {
-        events.onTake = { [weak self] in self?.settleNextDebt() }
+        events.onTake = { [weak self] _ in self?.settleNextDebt() }
     }
 
     /// Credit bounds what connected peers leave here. This bounds what peers leave by coming and going.

@@ -62,7 +62,7 @@ extension Connection {
         let isEncrypted: Bool = try opening.policy.effectiveEncryption.combined(
             with: outcome.peerEncryption, of: outcome.peer)
         self.opening = nil
-        remote = Remote(peer: outcome.peer, comparisonCode: outcome.comparisonCode, isEncrypted: isEncrypted)
+        remote = Remote(peer: outcome.peer, code: outcome.code, isEncrypted: isEncrypted)
         sending = RecordCipher(cipher: isEncrypted ? outcome.sending : nil)
         receiving = RecordCipher(cipher: isEncrypted ? outcome.receiving : nil)
         awaitsProofOfSharedKey = role == .inviter && opening.preamble.usesSharedKey

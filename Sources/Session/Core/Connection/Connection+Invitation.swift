@@ -12,8 +12,16 @@ extension Connection {
         send(.context(context))
     }
 
+    /// Lets the inviter work out the comparison code. Call it when the app is shown the code.
+    mutating func reveal() {
+        guard case .withheld(let digits, let nonce) = remote?.code else { return }
+        remote?.code = .shared(digits: digits)
+        send(.reveal(nonce: nonce))
+    }
+
     mutating func accept(terms: Terms, now: Instant) {
         guard phase == .readyToAccept else { return }
+        reveal()
         // From here the inviter alone decides whether the answer came in time.
         (phase, phaseDeadline) = (.awaitingConfirm, now + ProtocolLimits.confirmTimeout)
         send(.accept(terms))
@@ -35,7 +43,11 @@ extension Connection {
         case (.context(let context), .awaitingContext):
             phase = .readyToAccept
             events.append(.context(context))
-        case (.accept(let terms), .awaitingAccept):
+        case (.reveal(let nonce), .holdingContext), (.reveal(let nonce), .awaitingAccept):
+            guard case .awaitingReveal(let code) = remote?.code else { throw .violation("a nonce was revealed twice") }
+            remote?.code = .shared(digits: try code.digits(theirNonce: nonce, ownRole: role))
+            events.append(.revealed)
+        case (.accept(let terms), .awaitingAccept) where remote?.code.digits != nil:
             (phase, remoteTerms) = (.readyToConfirm, terms)
             events.append(.accepted)
         case (.confirm, .awaitingConfirm):

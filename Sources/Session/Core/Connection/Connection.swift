@@ -7,6 +7,7 @@ struct Connection {
         case handshakeCompleted
         case invited(InviteRequest)
         case context([UInt8])
+        case revealed
         case accepted
         case connected
         case message([UInt8])
@@ -35,7 +36,7 @@ struct Connection {
     /// What the handshake has proved.
     struct Remote {
         var peer: PeerID
-        var comparisonCode: String
+        var code: CodeProgress
         var isEncrypted: Bool
     }
 

@@ -5,13 +5,13 @@ struct Handshake {
     /// The random values of one handshake.
     struct Secrets {
         var ephemeralKey: [UInt8] = Cryptography.randomBytes(KeyPair.keySize)
-        var nonce: [UInt8] = Cryptography.randomBytes(Hello.nonceSize)
+        var nonce: [UInt8] = Cryptography.randomBytes(ComparisonCode.nonceSize)
     }
 
     struct Outcome {
         var peer: PeerID
         var peerEncryption: SecurityPolicy.Encryption
-        var comparisonCode: String
+        var code: CodeProgress
         var sending: AESGCM
         var receiving: AESGCM
     }
@@ -26,7 +26,9 @@ struct Handshake {
     private static let sealedKeySize: Int = KeyPair.keySize + AESGCM.tagSize
 
     private let keys: KeyPair
-    private let hello: Hello
+    private let nonce: [UInt8]
+    private let encryption: SecurityPolicy.Encryption
+    private let displayName: String
     private let sharedKey: SharedKey?
     private let ephemeralKey: [UInt8]
     private var noise: NoiseState
@@ -34,8 +36,9 @@ struct Handshake {
 
     init(identity: PeerIdentity, policy: SecurityPolicy, secrets: Secrets) throws(SessionError) {
         keys = identity.keys
-        hello = Hello(
-            nonce: secrets.nonce, encryption: policy.effectiveEncryption, displayName: identity.peerID.displayName)
+        nonce = secrets.nonce
+        encryption = policy.effectiveEncryption
+        displayName = identity.peerID.displayName
         sharedKey = policy.sharedKey
         ephemeralKey = secrets.ephemeralKey
         noise = try NoiseState(preamble: Preamble(usesSharedKey: sharedKey != nil))
@@ -46,7 +49,7 @@ struct Handshake {
         let ephemeral: KeyPair = try KeyPair(privateKey: ephemeralKey)
         try noise.mixEphemeral(ephemeral.publicKey)
         step = .awaitingSecond(ephemeral: ephemeral)
-        return ephemeral.publicKey + (try noise.encrypt(ComparisonCode.commitment(to: hello.nonce)))
+        return ephemeral.publicKey + (try noise.encrypt(ComparisonCode.commitment(to: nonce)))
     }
 
     mutating func handle(_ message: [UInt8]) throws(SessionError) -> (reply: [UInt8]?, outcome: Outcome?) {
@@ -69,7 +72,7 @@ struct Handshake {
         let sealedKey: [UInt8] = try noise.encrypt(keys.publicKey)
         try noise.mixKey(keys.sharedSecret(with: theirEphemeral))
         step = .awaitingThird(ephemeral: ephemeral, commitment: commitment)
-        return ephemeral.publicKey + sealedKey + (try noise.encrypt(hello.bytes))
+        return ephemeral.publicKey + sealedKey + (try noise.encrypt(hello(ComparisonCode.commitment(to: nonce))))
     }
 
     private mutating func answerSecond(_ message: [UInt8], ephemeral: KeyPair) throws(SessionError) -> (
@@ -82,39 +85,37 @@ struct Handshake {
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
         let theirs: Hello = try Hello.read(noise.decrypt(payload))
-        let code: String = try ComparisonCode.derive(
-            handshakeHash: noise.hash, inviterNonce: hello.nonce, receiverNonce: theirs.nonce)
+        let code: CodeProgress = .awaitingReveal(ComparisonCode(handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: theirs.codeShare))
 
         let sealedKey: [UInt8] = try noise.encrypt(keys.publicKey)
         try noise.mixKey(keys.sharedSecret(with: theirEphemeral))
         if let sharedKey { try noise.mixSharedKey(sharedKey) }
-        let reply: [UInt8] = sealedKey + (try noise.encrypt(hello.bytes))
+        let reply: [UInt8] = sealedKey + (try noise.encrypt(hello(nonce)))
         return (reply, try outcome(.inviter, theirs: theirs, key: theirKey, code: code))
     }
 
     private mutating func readThird(_ message: [UInt8], ephemeral: KeyPair, commitment: [UInt8]) throws(SessionError)
         -> Outcome
     {
-        // The code must not depend on message 3, whose sender already knows both nonces.
-        let hashAfterSecond: [UInt8] = noise.hash
+        let code: ComparisonCode = ComparisonCode(handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: commitment)
         let (theirSealedKey, payload) = try Self.split(message, at: Self.sealedKeySize)
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
         if let sharedKey { try noise.mixSharedKey(sharedKey) }
         let theirs: Hello = try Hello.read(
             sharedKey == nil ? noise.decrypt(payload) : noise.decrypt(payload, failure: Self.keysDiffer))
-        guard try ComparisonCode.commitment(to: theirs.nonce) == commitment else {
-            throw .violation("the peer's nonce is not the one that it committed to")
-        }
-        let code: String = try ComparisonCode.derive(
-            handshakeHash: hashAfterSecond, inviterNonce: theirs.nonce, receiverNonce: hello.nonce)
-        return try outcome(.receiver, theirs: theirs, key: theirKey, code: code)
+        let digits: String = try code.digits(theirNonce: theirs.codeShare, ownRole: .receiver)
+        return try outcome(.receiver, theirs: theirs, key: theirKey, code: .withheld(digits: digits, ownNonce: nonce))
     }
 
-    private func outcome(_ role: Role, theirs: Hello, key: [UInt8], code: String) throws(SessionError) -> Outcome {
+    private func hello(_ codeShare: [UInt8]) -> [UInt8] {
+        Hello(codeShare: codeShare, encryption: encryption, displayName: displayName).bytes
+    }
+
+    private func outcome(_ role: Role, theirs: Hello, key: [UInt8], code: CodeProgress) throws(SessionError) -> Outcome {
         let (fromInviter, fromReceiver) = try noise.split()
         return Outcome(
-            peer: try theirs.peerID(publicKey: key), peerEncryption: theirs.encryption, comparisonCode: code,
+            peer: try theirs.peerID(publicKey: key), peerEncryption: theirs.encryption, code: code,
             sending: role == .inviter ? fromInviter : fromReceiver,
             receiving: role == .inviter ? fromReceiver : fromInviter)
     }

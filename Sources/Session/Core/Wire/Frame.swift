@@ -5,6 +5,7 @@ enum Frame: Equatable {
     case pong(token: UInt64, messagesReceived: UInt64)
     case invite(InviteRequest, Terms)
     case context([UInt8])
+    case reveal(nonce: [UInt8])
     case accept(Terms)
     case confirm
     case message(size: UInt32, ArraySlice<UInt8>)
@@ -21,7 +22,7 @@ enum Frame: Equatable {
 
     enum Kind: UInt8 {
         case close = 1
-        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset
+        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal
         case datagramKey = 128
         case probeSeen, introduce
     }

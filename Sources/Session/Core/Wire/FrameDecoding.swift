@@ -18,6 +18,7 @@ extension Frame {
             guard body.remaining <= ProtocolLimits.contextSize else { throw .violation("the context is too long") }
             return try .context(body.rest())
         case .accept: return try .accept(body.terms())
+        case .reveal: return try .reveal(nonce: body.array(ComparisonCode.nonceSize))
         case .confirm: return .confirm
         case .message: return try .message(size: body.integer(), ArraySlice(body.rest()))
         case .more: return try .more(ArraySlice(body.rest()))

@@ -25,6 +25,8 @@ extension Frame {
             output.appendFrame(.context) { $0 += context }
         case .accept(let terms):
             output.appendFrame(.accept) { $0.appendTerms(terms) }
+        case .reveal(let nonce):
+            output.appendFrame(.reveal) { $0 += nonce }
         case .confirm:
             output.appendFrame(.confirm) { _ in }
         case .message(let size, let bytes):

@@ -1,6 +1,6 @@
 /// Protects the records of one direction, in order. Without a key it passes them through.
 struct RecordCipher {
-    private let cipher: AESGCM?
+    private var cipher: AESGCM?
     private var counter: UInt64 = 0
 
     static var plaintext: RecordCipher { RecordCipher(cipher: nil) }
@@ -16,7 +16,7 @@ struct RecordCipher {
         guard output.withUnsafeMutableBytes({ cipher.seal($0.droppingFirst(start), counter: counter) }) else {
             throw .encryptionFailed
         }
-        counter += 1
+        try advance()
     }
 
     mutating func open(_ record: UnsafeMutableRawBufferPointer) throws(SessionError) -> UnsafeRawBufferPointer {
@@ -24,7 +24,14 @@ struct RecordCipher {
         guard cipher.open(record, counter: counter) else {
             throw .violation("a record failed authentication, so it was changed or replayed on the way")
         }
-        counter += 1
+        try advance()
         return UnsafeRawBufferPointer(rebasing: record.dropLast(AESGCM.tagSize))
+    }
+
+    /// Noise's REKEY keeps what one key protects far below the point where AES-GCM's guarantees weaken.
+    private mutating func advance() throws(SessionError) {
+        counter += 1
+        guard counter % ProtocolLimits.recordsPerKey == 0, let old = cipher else { return }
+        cipher = try AESGCM(key: Array(old.sealed(Array(repeating: 0, count: 32), counter: .max).prefix(32)))
     }
 }
