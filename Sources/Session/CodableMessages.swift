@@ -6,17 +6,23 @@ internal import Foundation
 
 extension PeerSession {
     /// Sends a value to a peer as JSON.
-    public nonisolated(nonsending) func send(encoding value: some Encodable, to peer: PeerID, delivery: Delivery = .reliable) async throws {
+    public nonisolated(nonsending) func send(
+        encoding value: some Encodable, to peer: PeerID, delivery: Delivery = .reliable
+    ) async throws {
         try await send(Array(JSONEncoder().encode(value)), to: peer, delivery: delivery)
     }
 
     /// Sends a value to several peers as JSON.
-    public nonisolated(nonsending) func send(encoding value: some Encodable, to peers: [PeerID], delivery: Delivery = .reliable) async throws {
+    public nonisolated(nonsending) func send(
+        encoding value: some Encodable, to peers: [PeerID], delivery: Delivery = .reliable
+    ) async throws {
         try await send(Array(JSONEncoder().encode(value)), to: peers, delivery: delivery)
     }
 
     /// Sends a value to every connected peer as JSON.
-    public nonisolated(nonsending) func broadcast(encoding value: some Encodable, delivery: Delivery = .reliable) async throws {
+    public nonisolated(nonsending) func broadcast(encoding value: some Encodable, delivery: Delivery = .reliable)
+        async throws
+    {
         try await broadcast(Array(JSONEncoder().encode(value)), delivery: delivery)
     }
 }

@@ -18,7 +18,9 @@ public final class Invitation: Identifiable, @unchecked Sendable {
     private var onAnswer: (() -> Void)?
     private var waiters: [Waiter<Void>] = []
 
-    init(_ link: Link, credentials: PeerCredentials, context: [UInt8], timeout: Duration, onAnswer: @escaping () -> Void) {
+    init(
+        _ link: Link, credentials: PeerCredentials, context: [UInt8], timeout: Duration, onAnswer: @escaping () -> Void
+    ) {
         self.link = link
         self.credentials = credentials
         self.context = context

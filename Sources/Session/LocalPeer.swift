@@ -40,10 +40,13 @@ public final class LocalPeer: Sendable {
     }
 
     /// Takes over the socket, and closes it on failure. Call with the loop's lock held.
-    func makeLink(_ role: Role, on socket: Socket, to endpoint: Endpoint, expecting expected: Fingerprint? = nil) throws(SessionError) -> Link {
+    func makeLink(_ role: Role, on socket: Socket, to endpoint: Endpoint, expecting expected: Fingerprint? = nil)
+        throws(SessionError) -> Link
+    {
         do {
             let connection: Connection = try Connection(
-                role: role, identity: identity, policy: security, expecting: expected, secrets: Handshake.Secrets(), now: SystemClock.now)
+                role: role, identity: identity, policy: security, expecting: expected, secrets: Handshake.Secrets(),
+                now: SystemClock.now)
             return Link(socket, to: endpoint, connection: connection, localPeer: self)
         } catch {
             socket.close()

@@ -12,7 +12,9 @@ extension PeerSession {
     /// Queues a message for a peer. It suspends while 1 MiB is already waiting for that peer.
     ///
     /// Returning does not mean that the message has arrived: `flush()` waits for that.
-    public nonisolated(nonsending) func send(_ bytes: [UInt8], to peer: PeerID, delivery: Delivery = .reliable) async throws {
+    public nonisolated(nonsending) func send(_ bytes: [UInt8], to peer: PeerID, delivery: Delivery = .reliable)
+        async throws
+    {
         try Task.checkCancellation()
         let waiting: (PendingSend, [Link])? = try loop.withLock { () throws(SessionError) in
             try enqueue(bytes, on: CollectionOfOne(driver.link(to: peer)), delivery: delivery)
@@ -23,7 +25,9 @@ extension PeerSession {
     /// Queues a message for several peers. If one is not connected, it throws and sends nothing.
     ///
     /// Each peer gets the message as soon as it has room, and the call returns when the slowest has.
-    public nonisolated(nonsending) func send(_ bytes: [UInt8], to peers: [PeerID], delivery: Delivery = .reliable) async throws {
+    public nonisolated(nonsending) func send(_ bytes: [UInt8], to peers: [PeerID], delivery: Delivery = .reliable)
+        async throws
+    {
         try Task.checkCancellation()
         let waiting: (PendingSend, [Link])? = try loop.withLock { () throws(SessionError) in
             try enqueue(bytes, on: Set(peers).map(driver.link(to:)), delivery: delivery)
@@ -56,7 +60,9 @@ extension PeerSession {
     }
 
     /// Gives what to wait for if some link has no room.
-    private func enqueue(_ bytes: [UInt8], on links: some Collection<Link>, delivery: Delivery) throws(SessionError) -> (PendingSend, [Link])? {
+    private func enqueue(_ bytes: [UInt8], on links: some Collection<Link>, delivery: Delivery) throws(SessionError)
+        -> (PendingSend, [Link])?
+    {
         for link in links where bytes.count > link.connection.maximumMessageSize {
             throw SessionError(
                 .messageTooLarge,

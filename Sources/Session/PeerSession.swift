@@ -79,14 +79,18 @@ public final class PeerSession: Sendable {
     public func invite(
         at endpoints: [Endpoint], expecting peer: PeerID? = nil, context: [UInt8] = [], timeout: Duration = .seconds(30)
     ) async throws -> PeerID {
-        try await invite(at: endpoints, expecting: peer, context: context, timeout: timeout, dialTimeout: nil, isQuiet: false)
+        try await invite(
+            at: endpoints, expecting: peer, context: context, timeout: timeout, dialTimeout: nil, isQuiet: false)
     }
 
     /// A quiet invitation has no state, and takes no place in the session, until its handshake is complete.
     func invite(
-        at endpoints: [Endpoint], expecting peer: PeerID?, context: [UInt8], timeout: Duration, dialTimeout: TimeSpan?, isQuiet: Bool
+        at endpoints: [Endpoint], expecting peer: PeerID?, context: [UInt8], timeout: Duration, dialTimeout: TimeSpan?,
+        isQuiet: Bool
     ) async throws -> PeerID {
-        guard timeout > .zero else { throw SessionError(.invalidArgument, "an invitation's timeout must be above zero") }
+        guard timeout > .zero else {
+            throw SessionError(.invalidArgument, "an invitation's timeout must be above zero")
+        }
         let now: Instant = SystemClock.now
         let deadline: Instant = now + TimeSpan(timeout)
         return try await loop.wait { waiter in
@@ -122,7 +126,8 @@ public final class PeerSession: Sendable {
     func openChannel(_ header: ChannelHeader, to peer: PeerID) throws(SessionError) -> PeerStream {
         try loop.withLock { () throws(SessionError) in
             let link: Link = try driver.link(to: peer)
-            let stream: PeerStream = PeerStream(link: link, id: try link.connection.openChannel(header), name: header.name, peer: peer)
+            let stream: PeerStream = PeerStream(
+                link: link, id: try link.connection.openChannel(header), name: header.name, peer: peer)
             link.pump()
             return stream
         }

@@ -56,7 +56,11 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
                 return bytes
             }
             try await link.loop.wait { (waiter: Waiter<Void>) in
-                if !unread.isEmpty || hasPeerFinished || isOver { waiter.resume(returning: ()) } else { readers.enlist(waiter) }
+                if !unread.isEmpty || hasPeerFinished || isOver {
+                    waiter.resume(returning: ())
+                } else {
+                    readers.enlist(waiter)
+                }
             }
         }
     }
@@ -131,11 +135,17 @@ extension PeerStream {
         switch event {
         case .opened: break
         case .data(let bytes):
-            if let last = unread.indices.last, unread[last].count < Self.smallChunkSize { unread[last] += bytes } else { unread.append(bytes) }
+            if let last = unread.indices.last, unread[last].count < Self.smallChunkSize {
+                unread[last] += bytes
+            } else {
+                unread.append(bytes)
+            }
         case .finished: hasPeerFinished = true
         case .completed: end()
         case .reset(let reason, let text, let byPeer):
-            fail(reason.error(by: byPeer ? peer.displayName : "this side", text: text), discardingUnread: !hasPeerFinished)
+            fail(
+                reason.error(by: byPeer ? peer.displayName : "this side", text: text),
+                discardingUnread: !hasPeerFinished)
         }
         readers.resumeAll()
     }

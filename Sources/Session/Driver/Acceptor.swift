@@ -21,7 +21,9 @@ final class Acceptor {
             try loop.start()
             sockets = try Self.listen(port: port, attemptsLeft: port == 0 ? Self.portAttempts : 1)
         } catch {
-            guard error.isAddressInUse else { throw SessionError(.network, "cannot listen on TCP port \(port): \(error.reason)") }
+            guard error.isAddressInUse else {
+                throw SessionError(.network, "cannot listen on TCP port \(port): \(error.reason)")
+            }
             throw SessionError(.portInUse, "TCP port \(port) is in use by another program")
         }
         self.port = sockets.first?.localEndpoint?.port ?? port
@@ -102,5 +104,6 @@ final class Acceptor {
 }
 
 extension SessionError {
-    static let pushedOut: SessionError = SessionError(.busy, "too many connections are waiting, and this one was the oldest")
+    static let pushedOut: SessionError = SessionError(
+        .busy, "too many connections are waiting, and this one was the oldest")
 }

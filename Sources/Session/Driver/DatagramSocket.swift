@@ -14,7 +14,8 @@ final class DatagramSocket {
         guard let local = link.socket.localEndpoint, let path = try? DatagramPath(ownKey: key),
             let socket = try? Socket(.datagram, family: local.family)
         else { return nil }
-        guard (try? socket.bind(to: Endpoint(host: local.host, port: 0))) != nil, let port = socket.localEndpoint?.port else {
+        guard (try? socket.bind(to: Endpoint(host: local.host, port: 0))) != nil, let port = socket.localEndpoint?.port
+        else {
             socket.close()
             return nil
         }

@@ -12,8 +12,10 @@ extension Link {
     }
 
     // Both belong to the loop's lock.
-    nonisolated(unsafe) static let readBuffer: UnsafeMutableRawBufferPointer = .allocate(byteCount: 1 << 18, alignment: 16)
-    nonisolated(unsafe) private static var lingering: FairShare<Link> = FairShare(capacity: ProtocolLimits.lingeringSockets)
+    nonisolated(unsafe) static let readBuffer: UnsafeMutableRawBufferPointer = .allocate(
+        byteCount: 1 << 18, alignment: 16)
+    nonisolated(unsafe) private static var lingering: FairShare<Link> = FairShare(
+        capacity: ProtocolLimits.lingeringSockets)
 
     func socketIsReady(_ readiness: Readiness) {
         if readiness.contains(.writable) { writing.isBlocked = false }
@@ -26,7 +28,9 @@ extension Link {
     /// messages in one record and one system call.
     func pumpOrBatch() {
         guard !writing.isScheduled, !writing.isBlocked else { return }
-        guard !writing.hasReadSinceWrite, SystemClock.now - writing.lastWrite < WriteState.burstGap else { return pump() }
+        guard !writing.hasReadSinceWrite, SystemClock.now - writing.lastWrite < WriteState.burstGap else {
+            return pump()
+        }
         writing.isScheduled = true
         loop.soon {
             self.writing.isScheduled = false

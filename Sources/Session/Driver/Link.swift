@@ -42,7 +42,8 @@ final class Link: Equatable, @unchecked Sendable {
 
     var credentials: PeerCredentials? {
         guard let remote = connection.remote, let digits = remote.code.digits else { return nil }
-        return PeerCredentials(peer: remote.peer, comparisonCode: digits, isEncrypted: remote.isEncrypted, endpoint: endpoint)
+        return PeerCredentials(
+            peer: remote.peer, comparisonCode: digits, isEncrypted: remote.isEncrypted, endpoint: endpoint)
     }
 
     /// Hands out the connection's events, writes what it can and sets the timer.

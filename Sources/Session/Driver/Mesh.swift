@@ -24,7 +24,9 @@ final class Mesh: @unchecked Sendable {
     var port: UInt16 { acceptor.port }
 
     static var ownAddresses: [InternetAddress] {
-        ((try? NetworkInterface.all()) ?? []).filter { $0.isUp && !$0.isLoopback }.flatMap { $0.addresses.map(\.address) }
+        ((try? NetworkInterface.all()) ?? []).filter { $0.isUp && !$0.isLoopback }.flatMap {
+            $0.addresses.map(\.address)
+        }
     }
 
     func close() {
@@ -46,8 +48,11 @@ final class Mesh: @unchecked Sendable {
 
     func receive(_ introduction: Introduction, over link: Link) {
         let peer: Fingerprint = introduction.fingerprint
-        guard session.members[peer] == nil, session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true else { return }
-        introductions.add(introduction, from: link.endpoint.host, interfaceIndex: link.interfaceIndex, now: SystemClock.now)
+        guard session.members[peer] == nil, session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true else {
+            return
+        }
+        introductions.add(
+            introduction, from: link.endpoint.host, interfaceIndex: link.interfaceIndex, now: SystemClock.now)
         timer?.deadline = introductions.nextDeadline
         for join in unintroduced where join.connection.remote?.peer.fingerprint == peer { admitIfIntroduced(join) }
     }
@@ -55,7 +60,9 @@ final class Mesh: @unchecked Sendable {
     private func advance() {
         let now: Instant = SystemClock.now
         for (peer, endpoints) in introductions.advance(to: now) {
-            let isUnderWay: Bool = session.roster.state(of: peer) != nil || joins.members.contains { $0.connection.remote?.peer.fingerprint == peer }
+            let isUnderWay: Bool =
+                session.roster.state(of: peer) != nil
+                || joins.members.contains { $0.connection.remote?.peer.fingerprint == peer }
             guard !isUnderWay, session.roster.hasRoom(for: peer), !session.inbox.isOverdue else { continue }
             let deadline: Instant = now + ProtocolLimits.joinTimeout
             let request: Candidate.Request = Candidate.Request(
@@ -100,15 +107,20 @@ final class Mesh: @unchecked Sendable {
     private func forget(_ link: Link) {
         joins.remove(link)
         unintroduced.removeAll { $0 == link }
-        if link.endReason?.code == .untrusted, let peer = link.connection.remote?.peer { introductions.dismiss(peer.fingerprint) }
+        if link.endReason?.code == .untrusted, let peer = link.connection.remote?.peer {
+            introductions.dismiss(peer.fingerprint)
+        }
     }
 }
 
 extension Link {
     /// How others reach this link's peer, if it takes part in a mesh.
     fileprivate var introduction: Introduction? {
-        guard let peer = connection.remote?.peer, let terms = connection.remoteTerms, terms.meshPort != 0 else { return nil }
-        let addresses: [InternetAddress] = [endpoint.host.address] + terms.addresses.filter { $0 != endpoint.host.address }
+        guard let peer = connection.remote?.peer, let terms = connection.remoteTerms, terms.meshPort != 0 else {
+            return nil
+        }
+        let addresses: [InternetAddress] =
+            [endpoint.host.address] + terms.addresses.filter { $0 != endpoint.host.address }
         return Introduction(fingerprint: peer.fingerprint, port: terms.meshPort, addresses: addresses)
     }
 

@@ -34,10 +34,11 @@ extension SessionDriver {
     func sendInvitation(of candidate: Candidate, on link: Link) {
         guard let request = candidate.request, let peer = link.connection.remote?.peer else { return }
         do { try enrol(candidate, as: peer) } catch { return abandon(candidate, .full, because: error) }
-        
+
         let now: Instant = SystemClock.now
         let holdsContext: Bool = localPeer.security.verifyPeer != nil
-        let invite: InviteRequest = InviteRequest(holdsContext: holdsContext, isMeshJoin: request.isMeshJoin, timeout: request.deadline - now)
+        let invite: InviteRequest = InviteRequest(
+            holdsContext: holdsContext, isMeshJoin: request.isMeshJoin, timeout: request.deadline - now)
         link.connection.invite(invite, terms: makeTerms(), now: now)
         if !holdsContext { link.connection.sendContext(request.context) }
     }
@@ -67,7 +68,8 @@ extension SessionDriver {
     func makeTerms() -> Terms {
         if mesh == nil, configuration.topology == .mesh { mesh = Mesh(for: self) }
         let size: UInt32 = configuration.connectionSettings.maximumMessageSize
-        return mesh.map { Terms(maximumMessageSize: size, meshPort: $0.port, addresses: Mesh.ownAddresses) } ?? Terms(maximumMessageSize: size)
+        return mesh.map { Terms(maximumMessageSize: size, meshPort: $0.port, addresses: Mesh.ownAddresses) }
+            ?? Terms(maximumMessageSize: size)
     }
 
     private func dial(for candidate: Candidate) {
@@ -77,7 +79,8 @@ extension SessionDriver {
             candidate.dialer = nil
             do throws(SessionError) {
                 let (socket, endpoint) = try result.get()
-                let link: Link = try self.localPeer.makeLink(.inviter, on: socket, to: endpoint, expecting: request.expected)
+                let link: Link = try self.localPeer.makeLink(
+                    .inviter, on: socket, to: endpoint, expecting: request.expected)
                 link.connection.phaseDeadline = .earliest(link.connection.phaseDeadline, request.deadline)
                 self.attach(link, to: candidate)
                 link.pump()

@@ -76,7 +76,8 @@ final class SessionDriver: @unchecked Sendable {
                 if let candidate = candidates[id] { proceed(candidate) }
             case .closeAsDuplicate(let id):
                 guard let candidate = candidates[id] else { continue }
-                abandon(candidate, .duplicate, because: .alreadyConnected(to: candidate.peer?.displayName ?? "the peer"))
+                abandon(
+                    candidate, .duplicate, because: .alreadyConnected(to: candidate.peer?.displayName ?? "the peer"))
             case .probe(let id):
                 let link: Link? = candidates[id]?.link
                 candidates[id]?.probeToken = link?.connection.ping(now: SystemClock.now)
@@ -134,7 +135,11 @@ final class SessionDriver: @unchecked Sendable {
         for observer in observers { observer(peer, state) }
         guard state != .connecting else { return }
         for waiter in followers.removeValue(forKey: peer.fingerprint) ?? [] {
-            if case .notConnected(let error) = state { waiter.resume(throwing: error) } else { waiter.resume(returning: peer) }
+            if case .notConnected(let error) = state {
+                waiter.resume(throwing: error)
+            } else {
+                waiter.resume(returning: peer)
+            }
         }
     }
 }

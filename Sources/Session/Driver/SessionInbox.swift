@@ -22,7 +22,8 @@ final class SessionInbox {
 
     /// Credit bounds what connected peers leave here. This bounds what peers leave by coming and going.
     var isOverdue: Bool {
-        unreadOtherEvents >= ProtocolLimits.unreadEvents || unreadCostOfDeparted >= ProtocolLimits.unreadBytesOfDepartedPeers
+        unreadOtherEvents >= ProtocolLimits.unreadEvents
+            || unreadCostOfDeparted >= ProtocolLimits.unreadBytesOfDepartedPeers
     }
 
     func append(_ event: PeerSession.Event) {

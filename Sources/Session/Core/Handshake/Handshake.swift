@@ -85,7 +85,8 @@ struct Handshake {
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
         let theirs: Hello = try Hello.read(noise.decrypt(payload))
-        let code: CodeProgress = .awaitingReveal(ComparisonCode(handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: theirs.codeShare))
+        let code: CodeProgress = .awaitingReveal(
+            ComparisonCode(handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: theirs.codeShare))
 
         let sealedKey: [UInt8] = try noise.encrypt(keys.publicKey)
         try noise.mixKey(keys.sharedSecret(with: theirEphemeral))
@@ -97,7 +98,8 @@ struct Handshake {
     private mutating func readThird(_ message: [UInt8], ephemeral: KeyPair, commitment: [UInt8]) throws(SessionError)
         -> Outcome
     {
-        let code: ComparisonCode = ComparisonCode(handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: commitment)
+        let code: ComparisonCode = ComparisonCode(
+            handshakeHash: noise.hash, ownNonce: nonce, theirCommitment: commitment)
         let (theirSealedKey, payload) = try Self.split(message, at: Self.sealedKeySize)
         let theirKey: [UInt8] = try noise.decrypt(theirSealedKey)
         try noise.mixKey(ephemeral.sharedSecret(with: theirKey))
@@ -112,7 +114,8 @@ struct Handshake {
         Hello(codeShare: codeShare, encryption: encryption, displayName: displayName).bytes
     }
 
-    private func outcome(_ role: Role, theirs: Hello, key: [UInt8], code: CodeProgress) throws(SessionError) -> Outcome {
+    private func outcome(_ role: Role, theirs: Hello, key: [UInt8], code: CodeProgress) throws(SessionError) -> Outcome
+    {
         let (fromInviter, fromReceiver) = try noise.split()
         return Outcome(
             peer: try theirs.peerID(publicKey: key), peerEncryption: theirs.encryption, code: code,

@@ -1,0 +1,88 @@
+/// Turns the services that discovery reports into peers: one for each key, however many services name it.
+struct PeerDirectory {
+    static let maximumServices: Int = 2_048
+
+    private struct Listing {
+        let key: String
+        let peer: NearbyPeer
+    }
+
+    private let localPeer: PeerID
+    private let type: ServiceType
+    private var owners: [String: PeerID] = [:]
+    /// Newest first: after a crash and a restart, the older service is the stale one.
+    private var listings: [PeerID: [Listing]] = [:]
+    private var order: [PeerID] = []
+
+    init(localPeer: PeerID, type: ServiceType) {
+        self.localPeer = localPeer
+        self.type = type
+    }
+
+    /// In the order in which they were found.
+    var peers: [NearbyPeer] { order.compactMap(merged) }
+
+    mutating func apply(_ sighting: PeerSighting?, key: String) -> [PeerBrowser.Event] {
+        var listed: NearbyPeer? = sighting.flatMap { Advertisement.peer(from: $0, type: type) }
+        if listed?.id == localPeer || owners[key] == nil && owners.count >= Self.maximumServices { listed = nil }
+        var events: [PeerBrowser.Event?] = []
+        if let owner = owners[key], owner != listed?.id { events.append(set(nil, key: key, owner: owner)) }
+        if let listed { events.append(set(listed, key: key, owner: listed.id)) }
+        return events.compactMap { $0 }
+    }
+
+    mutating func removeAll() -> [PeerBrowser.Event] {
+        defer { (owners, listings, order) = ([:], [:], []) }
+        return peers.map { .lost($0) }
+    }
+
+    private mutating func set(_ peer: NearbyPeer?, key: String, owner: PeerID) -> PeerBrowser.Event? {
+        let before: NearbyPeer? = merged(owner)
+        var list: [Listing] = listings[owner] ?? []
+        let old: Listing? = list.first { $0.key == key }
+        if let peer, let old, !peer.looksDifferent(from: old.peer) { return nil }
+        list.removeAll { $0.key == key }
+        if let peer { list.insert(Listing(key: key, peer: peer), at: 0) }
+        listings[owner] = list.isEmpty ? nil : list
+        owners[key] = peer?.id
+        guard let after = merged(owner) else {
+            order.removeAll { $0 == owner }
+            return before.map { .lost($0) }
+        }
+        guard let before else {
+            order.append(owner)
+            return .found(after)
+        }
+        return after.looksDifferent(from: before) ? .updated(after) : nil
+    }
+
+    private func merged(_ id: PeerID) -> NearbyPeer? {
+        guard let list = listings[id]?.prefix(Advertisement.maximumEndpoints), let newest = list.first?.peer else {
+            return nil
+        }
+        var seen: Set<Endpoint> = []
+        let endpoints: [Endpoint] = list.flatMap(\.peer.endpoints).filter { seen.insert($0).inserted }
+        return NearbyPeer(
+            id: newest.id, instanceName: newest.instanceName, discoveryInfo: newest.discoveryInfo,
+            endpoints: Array(endpoints.prefix(Advertisement.maximumEndpoints)), type: type,
+            otherInstanceNames: list.dropFirst().map(\.peer.instanceName))
+    }
+}
+
+extension PeerBrowser.Event {
+    var peer: NearbyPeer {
+        switch self {
+        case .found(let peer), .updated(let peer), .lost(let peer): peer
+        }
+    }
+
+    /// What the app should read in place of this event and the `unread` ones for the same peer: two events at most.
+    func coalesced(after unread: [Self]) -> [Self] {
+        switch (unread.last, self) {
+        case (.found, .updated(let peer)): unread.dropLast() + [.found(peer)]
+        case (.found, .lost): unread.dropLast()
+        case (.updated, _): unread.dropLast() + [self]
+        default: unread + [self]
+        }
+    }
+}

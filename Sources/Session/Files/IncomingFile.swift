@@ -1,0 +1,64 @@
+/// A file that a peer offers. Nothing is transferred until the app saves it.
+///
+/// An offer that is neither saved nor declined within the session's `offerTimeout` expires.
+public final class IncomingFile: Identifiable, @unchecked Sendable {
+    /// The sender.
+    public let peer: PeerID
+    /// The sender's name for the file, made safe: it has no path, leading dot or control character.
+    public let name: String
+    /// The size in bytes.
+    public let size: UInt64
+
+    private let stream: PeerStream
+    private let offer: FileOffer
+    private let lock: ThreadLock = ThreadLock()
+    private var isAnswered: Bool = false
+
+    init(stream: PeerStream, offer: FileOffer) {
+        self.stream = stream
+        self.offer = offer
+        peer = stream.peer
+        name = FileName(offered: offer.name).text
+        size = offer.size
+    }
+
+    /// Receives the file, and returns its path once it is verified and on disk. Cancel the task to cancel.
+    ///
+    /// An existing file is never replaced: the new one gets a name such as `photo (2).jpg`. What has arrived of an
+    /// interrupted transfer waits in a hidden subfolder, and the next offer of that file resumes from it.
+    ///
+    /// - Parameters:
+    ///   - folder: Where the file goes. It is made if it is missing.
+    ///   - progress: Called when the data starts, and after each piece.
+    @discardableResult
+    public func save(in folder: String, progress: (@Sendable (TransferProgress) -> Void)? = nil) async throws -> String
+    {
+        guard takeAnswer() else {
+            throw SessionError(.invalidArgument, "the offer of \(name) has already been saved or declined")
+        }
+        do {
+            stream.claim()
+            var reception: FileReception = FileReception(offer, over: stream, progress: progress)
+            let savedName: String = try await reception.save(in: folder)
+            return folder.utf8.last == UInt8(ascii: "/") ? folder + savedName : folder + "/" + savedName
+        } catch let failure as FileReception.Failure {
+            stream.reset(.failed, "the receiver cannot save the file: \(failure.reason)")
+            throw SessionError(failure.code, "cannot save \(name) in \(folder): \(failure.reason)")
+        } catch {
+            stream.reset(after: error)
+            throw error
+        }
+    }
+
+    /// Refuses the file, unless it is already being saved.
+    public func decline() {
+        if takeAnswer() { stream.reset(.declined) }
+    }
+
+    private func takeAnswer() -> Bool {
+        lock.withLock {
+            defer { isAnswered = true }
+            return !isAnswered
+        }
+    }
+}

@@ -1,0 +1,53 @@
+/// The channel of one file transfer, read in the pieces that the protocol defines.
+struct TransferChannel {
+    /// The most that one step reads, hashes or writes. It bounds memory and the wait for a cancellation.
+    static let chunkSize: Int = 1 << 20
+    static let confirmation: UInt8 = 1
+
+    let stream: PeerStream
+    private var unread: ArraySlice<UInt8> = []
+
+    init(_ stream: PeerStream) { self.stream = stream }
+
+    /// At least one byte.
+    mutating func read(upTo limit: UInt64) async throws -> ArraySlice<UInt8> {
+        try Task.checkCancellation()
+        while unread.isEmpty {
+            guard let bytes = try await stream.read() else {
+                throw SessionError.violation("a file transfer ended early")
+            }
+            unread = bytes[...]
+        }
+        let piece: ArraySlice<UInt8> = unread.prefix(Int(clamping: limit))
+        unread = piece.count == unread.count ? [] : unread.dropFirst(piece.count)
+        return piece
+    }
+
+    mutating func read(exactly count: Int) async throws -> [UInt8] {
+        var bytes: [UInt8] = []
+        while bytes.count < count { bytes += try await read(upTo: UInt64(count - bytes.count)) }
+        return bytes
+    }
+
+    mutating func readOffset() async throws -> UInt64 {
+        try await read(exactly: 8).reduce(0) { $0 << 8 | UInt64($1) }
+    }
+
+    /// Hashes the first `length` bytes of a file, and gives up as soon as either side cancels.
+    func hash(
+        first length: UInt64, readingWith read: @escaping @Sendable (_ count: Int, _ offset: UInt64) throws -> [UInt8]
+    ) async throws -> SHA256Hasher {
+        let hasher: SHA256Hasher = try SHA256Hasher()
+        for offset in stride(from: 0, to: length, by: Self.chunkSize) {
+            try Task.checkCancellation()
+            if let failure = stream.failure { throw failure }
+            let count: Int = Int(min(length - offset, UInt64(Self.chunkSize)))
+            try await BlockingPool.run { hasher.update(try read(count, offset)) }
+        }
+        return hasher
+    }
+}
+
+extension UInt64 {
+    var bigEndianBytes: [UInt8] { withUnsafeBytes(of: bigEndian) { Array($0) } }
+}
