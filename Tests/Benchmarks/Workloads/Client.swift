@@ -1,0 +1,73 @@
+import Session
+import Synchronization
+
+/// One encrypted connection to `serve`, for one measurement.
+struct Client: Sendable {
+    private let session: PeerSession
+    private let server: PeerID
+
+    init(_ endpoint: Endpoint) async throws {
+        session = PeerSession(try LocalPeer(displayName: "client"))
+        server = try await session.invite(at: [endpoint])
+    }
+
+    func measureRoundTrip(for duration: Duration) async throws -> KeyValuePairs<String, Double> {
+        let end: ContinuousClock.Instant = .now + duration
+        let times: [Duration] = try await roundTrips(pause: nil) { .now < end }
+        await session.close()
+        return ["median": percentile(50, of: times)]
+    }
+
+    func measureMessages(count: Int) async throws -> KeyValuePairs<String, Double> {
+        let message: [UInt8] = Request.count.message
+        let start: ContinuousClock.Instant = .now
+        for _ in 0..<count { try await session.send(message, to: server) }
+        guard try await ask(.reportCount).text == String(count) else { throw Failure("messages were lost") }
+        let elapsed: Duration = .now - start
+        await session.close()
+        return ["rate": Double(count) / elapsed.seconds]
+    }
+
+    func measureUnderLoad(idleFor: Duration, sending path: String) async throws -> KeyValuePairs<String, Double> {
+        // Without a pause, a short lull would yield many fast samples and hide the slow ones.
+        let pause: Duration = .milliseconds(1)
+        let end: ContinuousClock.Instant = .now + idleFor
+        let idle: [Duration] = try await roundTrips(pause: pause) { .now < end }
+
+        let size: Atomic<UInt64> = Atomic(0)
+        let isSending: Atomic<Bool> = Atomic(true)
+        let start: ContinuousClock.Instant = .now
+        async let loaded: [Duration] = roundTrips(pause: pause) { isSending.load(ordering: .relaxed) }
+        try await session.sendFile(at: path, to: server) { size.store($0.totalBytes, ordering: .relaxed) }
+        let fileRate: Double = Double(size.load(ordering: .relaxed)) / (.now - start).seconds
+        isSending.store(false, ordering: .relaxed)
+        let slow: Double = percentile(99, of: try await loaded)
+        await session.close()
+        return ["idle": percentile(99, of: idle), "loaded": slow, "fileRate": fileRate]
+    }
+
+    private func roundTrips(pause: Duration?, while goesOn: () -> Bool) async throws -> [Duration] {
+        var times: [Duration] = []
+        repeat {
+            let start: ContinuousClock.Instant = .now
+            let reply: PeerMessage = try await ask(.echo)
+            times.append(.now - start)
+            guard reply.bytes == Request.echo.message else { throw Failure("the echo differs") }
+            if let pause { try await Task.sleep(for: pause) }
+        } while goesOn()
+        return times
+    }
+
+    private func ask(_ request: Request) async throws -> PeerMessage {
+        try await session.send(request.message, to: server)
+        for await event in session.events {
+            if case .message(let reply) = event { return reply }
+            if case .state(_, .notConnected(let reason)) = event { throw reason }
+        }
+        throw CancellationError()
+    }
+
+    private func percentile(_ percent: Int, of times: [Duration]) -> Double {
+        times.sorted()[times.count * percent / 100].seconds
+    }
+}

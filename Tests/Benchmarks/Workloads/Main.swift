@@ -1,0 +1,39 @@
+import Session
+
+/// The benchmarks' work that goes through the public API. Each prints its figures as one JSON object.
+@main
+enum Main {
+    private static let usage: String = """
+        usage: workloads decode HEX SECONDS | serve PORT FOLDER | round-trip ENDPOINT SECONDS \
+        | messages ENDPOINT COUNT | under-load ENDPOINT SECONDS FILE
+        """
+
+    static func main() async throws {
+        let figures: KeyValuePairs<String, Double> =
+            switch try word(1) as String {
+            case "decode": try measureDecoding(ofHex: word(2), for: .seconds(word(3) as Double))
+            case "serve": try await serve(port: word(2), savingIn: word(3))
+            case "round-trip": try await Client(word(2)).measureRoundTrip(for: .seconds(word(3) as Double))
+            case "messages": try await Client(word(2)).measureMessages(count: word(3))
+            case "under-load":
+                try await Client(word(2)).measureUnderLoad(idleFor: .seconds(word(3) as Double), sending: word(4))
+            default: throw Failure(usage)
+            }
+        print("{\(figures.map { "\"\($0)\": \($1)" }.joined(separator: ", "))}")
+    }
+
+    private static func word<Value: LosslessStringConvertible>(_ index: Int) throws(Failure) -> Value {
+        guard let value = CommandLine.arguments.dropFirst(index).first.flatMap(Value.init) else { throw Failure(usage) }
+        return value
+    }
+}
+
+struct Failure: Error, CustomStringConvertible {
+    let description: String
+
+    init(_ description: String) { self.description = description }
+}
+
+extension Duration {
+    var seconds: Double { self / .seconds(1) }
+}

@@ -1,0 +1,75 @@
+"""Looks into lab hosts and their processes from outside."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from lab import Host
+
+
+@contextmanager
+def inside(host: Host) -> Iterator[None]:
+    """Sockets that this thread makes in the block belong to `host`, and stay there afterwards."""
+    with Path("/proc/thread-self/ns/net").open("rb") as home, Path("/run/netns", host.netns).open("rb") as there:
+        _enter(there)
+        try:
+            yield
+        finally:
+            _enter(home)
+
+
+def _enter(namespace: BinaryIO) -> None:
+    if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+class Traffic:
+    """Counts the packets that `host` sends to others and that match an nftables expression."""
+
+    def __init__(self, host: Host, match: str = "") -> None:
+        self._host, self._comment = host, f"traffic {id(self)}"
+        host.firewall("output", f'oifname != "lo" {match} counter comment "{self._comment}"')
+
+    @property
+    def packets(self) -> int:
+        return self._read()["packets"]
+
+    @property
+    def bytes(self) -> int:
+        """With the Ethernet headers."""
+        counter = self._read()
+        return counter["bytes"] + 14 * counter["packets"]
+
+    def _read(self) -> dict[str, int]:
+        items = json.loads(self._host.run(["nft", "-j", "list", "ruleset"]).stdout)["nftables"]
+        rule = next(item["rule"] for item in items if item.get("rule", {}).get("comment") == self._comment)
+        return rule["expr"][-1]["counter"]
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all threads, to the nanosecond."""
+    return time.clock_gettime(~pid << 3 | 2)  # how Linux numbers a process's CPU clock
+
+
+def peak_memory(pid: int) -> int:
+    return proc_field(pid, "status", "VmHWM") * 1024
+
+
+def resident_memory(pid: int) -> int:
+    return proc_field(pid, "status", "VmRSS") * 1024
+
+
+def descriptor_count(pid: int) -> int:
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
+def proc_field(pid: int, file: str, key: str) -> int:
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{key}:"))
