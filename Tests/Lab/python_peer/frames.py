@@ -25,6 +25,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "data": (12, {"channel": "u32", "bytes": "rest"}),
     "finish": (13, {"channel": "u32"}),
     "reset": (14, {"channel": "u32", "reason": "u8", "text": "text"}),
+    "reveal": (15, {"nonce": "32"}),
     "datagramKey": (128, {"port": "u16", "key": "32"}),
     "probeSeen": (129, {}),
     "introduce": (130, {"fingerprint": "32", "meshPort": "u16", "addresses": "addresses"}),

@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from noise.connection import Keypair, NoiseConnection
+from noise.state import CipherState
 
 from .frames import ProtocolError
 
@@ -38,6 +39,20 @@ def record(content: bytes) -> bytes:
     return len(content).to_bytes(2) + content
 
 
+def seal(cipher: CipherState, content: bytes) -> bytes:
+    return _rekeyed(cipher).encrypt_with_ad(None, content)
+
+
+def unseal(cipher: CipherState, sealed: bytes) -> bytes:
+    return _rekeyed(cipher).decrypt_with_ad(None, sealed)
+
+
+def _rekeyed(cipher: CipherState) -> CipherState:
+    if cipher.n and cipher.n % 65_536 == 0:
+        cipher.rekey()
+    return cipher
+
+
 class Handshake:
     """Call `write` and `read` in turn. `nonce` and `ephemeral_key` are given only to make test vectors."""
 
@@ -64,21 +79,26 @@ class Handshake:
 
     def write(self) -> bytes:
         name = self.party.name.encode()
-        fields = self.nonce + bytes([self.party.preference, len(name)]) + name
-        message = self._noise.write_message(fields if self._messages else _commitment(self.nonce))
+        fields = bytes([self.party.preference, len(name)]) + name
+        payloads = (_commitment(self.nonce), _commitment(self.nonce) + fields, self.nonce + fields)
+        message = self._noise.write_message(payloads[self._messages])
         self._count_message()
         return bytes(message)
 
     def read(self, message: bytes) -> None:
         payload = bytes(self._noise.read_message(message))
-        if self._messages == 0:
+        if self._messages < 2:
             self._peer_commitment = payload[:32]
         else:
-            self._peer_nonce, self.peer_preference = payload[:32], payload[32]
-            self.peer_name = payload[34 : 34 + payload[33]].decode()
-            if not self.is_inviter and _commitment(self._peer_nonce) != self._peer_commitment:
-                raise ProtocolError("the nonce does not match its commitment")
+            self.learn_nonce(payload[:32])
+        if self._messages > 0:
+            self.peer_preference, self.peer_name = payload[32], payload[34 : 34 + payload[33]].decode()
         self._count_message()
+
+    def learn_nonce(self, nonce: bytes) -> None:
+        if _commitment(nonce) != self._peer_commitment:
+            raise ProtocolError("the nonce does not match its commitment")
+        self._peer_nonce = nonce
 
     @property
     def peer_fingerprint(self) -> str:
@@ -99,10 +119,10 @@ class Handshake:
         return f"{int.from_bytes(digest[:8]) % 1_000_000:06}"
 
     def seal(self, content: bytes) -> bytes:
-        return self._noise.encrypt(content) if self.is_encrypted else content
+        return seal(self._noise.noise_protocol.cipher_state_encrypt, content) if self.is_encrypted else content
 
     def open(self, sealed: bytes) -> bytes:
-        return self._noise.decrypt(sealed) if self.is_encrypted else sealed
+        return unseal(self._noise.noise_protocol.cipher_state_decrypt, sealed) if self.is_encrypted else sealed
 
     def _count_message(self) -> None:
         self._messages += 1

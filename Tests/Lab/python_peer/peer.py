@@ -42,12 +42,14 @@ class Peer(Connection):
     def invite(self, context: bytes = b"") -> None:
         self.send("invite", flags=0, timeoutMilliseconds=30_000, **TERMS)
         self.send("context", bytes=context)
+        self.handshake.learn_nonce(self.expect("reveal")["nonce"])
         self.expect("accept")
         self.send("confirm")
 
     def await_invitation(self) -> bytes:
         """Returns the context. Answer with `accept` or `close`."""
         self.expect("invite")
+        self.send("reveal", nonce=self.handshake.nonce)
         return self.expect("context")["bytes"]
 
     def accept(self) -> None:

@@ -10,9 +10,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from noise.connection import NoiseConnection
+from noise.state import CipherState
+
 from . import datagrams, frames
 from .frames import Frame, frame
-from .handshake import NONE, OPTIONAL, REQUIRED, Handshake, Party, record
+from .handshake import NONE, OPTIONAL, REQUIRED, Handshake, Party, record, seal
 
 FOLDER = Path(__file__).resolve().parents[3] / "Fixtures/Protocol"
 INVITER, RECEIVER = "inviter", "receiver"
@@ -24,6 +27,7 @@ def transcripts() -> dict[str, str]:
         "encrypted.json": _transcript(REQUIRED, OPTIONAL, None),
         "shared-key.json": _transcript(REQUIRED, REQUIRED, _fixed("shared key")),
         "plaintext.json": _transcript(OPTIONAL, NONE, None),
+        "rekey.json": _rekeying(),
     }
     return {name: json.dumps(case, indent=1, default=bytes.hex) + "\n" for name, case in cases.items()}
 
@@ -53,6 +57,7 @@ def _transcript(inviter_preference: int, receiver_preference: int, shared_key: b
         arrived = frames.decode(other[role].open(sealed))
         assert arrived == sent
         records.append({"from": role, "bytes": record(sealed), "content": content, "frames": arrived})
+    sides[INVITER].learn_nonce(sides[RECEIVER].nonce)
     assert sides[INVITER].comparison_code == sides[RECEIVER].comparison_code
     return {
         "preamble": sides[INVITER].preamble,
@@ -70,6 +75,15 @@ def _transcript(inviter_preference: int, receiver_preference: int, shared_key: b
             _datagram(RECEIVER, 0x0102030405, datagrams.MESSAGE, b"a late counter"),
         ],
     }
+
+
+def _rekeying() -> dict[str, bytes]:
+    """The same content sealed just before the first change of key, just after it, and after the second."""
+    key, content = _fixed("transport key"), frames.encode(frame("ping", token=7))
+    cipher = CipherState(NoiseConnection.from_name(b"Noise_XX_25519_AESGCM_SHA256").noise_protocol)
+    cipher.initialize_key(key)
+    sealed = [seal(cipher, content) for _ in range(131_073)]
+    return {"key": key, "content": content, **{f"record{n}": sealed[n] for n in (65_535, 65_536, 131_072)}}
 
 
 def _inputs(role: str, side: Handshake) -> dict[str, Any]:
@@ -104,6 +118,7 @@ def _conversation() -> list[tuple[Any, ...]]:
     return [
         (INVITER, frame("invite", flags=0, timeoutMilliseconds=30_000, **terms(4002, "192.0.2.2", "fe80::1:2"))),
         (INVITER, frame("context", bytes=b"open sesame")),
+        (RECEIVER, frame("reveal", nonce=_fixed("receiver nonce"))),
         (RECEIVER, frame("accept", **terms(4001, "192.0.2.1"))),
         (INVITER, frame("confirm")),
         (INVITER, frame("datagramKey", port=5002, key=_fixed("inviter datagrams"))),
