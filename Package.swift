@@ -16,6 +16,7 @@ let package = Package(
         .target(name: "MDNS", dependencies: ["DNSWire"]),
         .target(name: "Session", dependencies: ["MDNS"]),
         .executableTarget(name: "peertool", dependencies: ["Session"]),
+        .executableTarget(name: "workloads", dependencies: ["Session"], path: "Tests/Benchmarks/Workloads"),
         .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
         .testTarget(name: "SessionTests", dependencies: ["Session"]),
         .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
