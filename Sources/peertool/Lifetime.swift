@@ -15,6 +15,8 @@ enum Lifetime {
 
     /// How long a cancelled command may take to clean up.
     private static let graceSeconds: UInt32 = 5
+    /// A second signal ends the process at once, unless it comes sooner than this: `timeout` sends each one twice.
+    private static let repeatInterval: Duration = .milliseconds(500)
     private static let state: Mutex<State> = Mutex(State())
 
     static var isStopping: Bool { state.withLock { $0.stopReason != nil } }
@@ -33,10 +35,13 @@ enum Lifetime {
             }
         }
         if command.runsUntilStopped { OutputFile.standardOutput.whenReaderLeaves { stop(.closedPipe) } }
+        var firstSignal: ContinuousClock.Instant?
         while true {
             switch Signals.next() {
-            case .stop where !isStopping: stop(.signal)
-            case .stop: exit(CancellationError())
+            case .stop:
+                if let firstSignal, .now - firstSignal > repeatInterval { exit(CancellationError()) }
+                firstSignal = firstSignal ?? .now
+                stop(.signal)
             case .alarm: exit(Failure(.failure, "could not finish within \(graceSeconds) s of being stopped"))
             case .resize: Console.redraw()
             case .resume: Console.resume()

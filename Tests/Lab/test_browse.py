@@ -35,6 +35,15 @@ def test_a_service_is_found_once_and_lost_when_its_publisher_is_stopped(a, b, nu
     browser.stop(number)
 
 
+def test_a_signal_that_comes_twice_still_lets_the_goodbye_out(a, b):
+    browser = peertool.start(b, "browse", "demo", "--json")
+    publisher = publish(a)
+    browser.wait_for("found")
+    publisher.process.send_signal(signal.SIGINT)
+    publisher.stop(signal.SIGTERM)
+    browser.wait_for("lost")
+
+
 def test_avahi_resolves_our_service(a, b):
     b.start_avahi()
     publish(a, "--txt", "v=1")
@@ -128,8 +137,8 @@ def test_a_stalled_reader_does_not_keep_the_goodbyes_back(a, b):
 
 def test_a_file_is_published_as_people_save_it(a, b):
     text = '\ufeff{"name":"One","type":"demo","port":1,"txt":{"raw":{"hex":"ff00"}}}\r\n\r\n'
-    (a.dir / "services").write_bytes((text + '{"name":"Two","type":"_demo._tcp","port":2}').encode())
-    peertool.start(a, "publish", "--from", a.dir / "services")
+    (a.dir / "services").write_bytes((text + '{"name":"Two","type":"_demo._tcp","port":2,"note":0}').encode())
+    peertool.start(a, "publish", "--from", a.dir / "services").wait_for_text('ignoring "note"')
     found = peertool.run(b, "browse", "demo", "--count", 2, "--json").all("found")
     assert {each["name"]: (each["port"], each["txt"]) for each in found} == {
         "One": (1, {"raw": {"hex": "ff00"}}),

@@ -27,7 +27,7 @@ def test_query_prints_what_dig_prints(printer, b):
         theirs = b.run(["dig", "-p5353", f"@{printer.ipv4}", "+noall", "+answer", name, kind]).stdout.splitlines()
         [ours] = peertool.run(b, "query", name, kind).stdout.splitlines()
         # The TTLs differ, because a legacy reply has at most 10.
-        assert ours.split()[2:] == theirs[0].split()[2:]
+        assert ours.partition(";")[0].split()[2:] == theirs[0].split()[2:]
         assert ours.split()[0] == theirs[0].split()[0]
 
 

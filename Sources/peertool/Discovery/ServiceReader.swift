@@ -30,24 +30,37 @@ struct ServiceReader {
     func services(in lines: InputLines) async throws -> [ServiceDescription] {
         var lines: InputLines = lines
         var services: [ServiceDescription] = []
+        var warning: String?
         while let line = try await lines.next() {
             if line.allSatisfy(" \t\r".utf8.contains) { continue }
+            let place: String = "line \(lines.number) of \(lines.name)"
             do {
-                services.append(try service(from: JSON(parsing: line)))
+                let json: JSON = try JSON(parsing: line)
+                if let key = try unknownKeys(in: json).first { warning = warning ?? "\(place): ignoring \"\(key)\"" }
+                services.append(try service(from: json))
+            } catch let error as JSONError {
+                throw Failure.usage("\(place): \(error); each line must be one whole JSON object")
             } catch {
-                throw Failure.usage("line \(lines.number) of \(lines.name): \(Failure(error).message)")
+                throw Failure.usage("\(place): \(Failure(error).message)")
             }
         }
         guard !services.isEmpty else { throw Failure.usage("\(lines.name) lists no services") }
+        if let warning { Console.warn(warning) }
         return services
     }
 
-    private func service(from json: JSON) throws -> ServiceDescription {
-        guard let members = json.members else { throw Failure.usage("expected one JSON object on each line") }
-        if let key = members.map(\.key).first(where: { !Self.keys.contains($0) }) {
-            let hint: String? = Suggestion.closest(to: key, among: Self.keys)
-            throw Failure.usage("unknown key \"\(key)\"" + (hint.map { "; did you mean \"\($0)\"?" } ?? ""))
+    /// A key that looks like a slip for one of ours is an error, because its value would be lost.
+    private func unknownKeys(in json: JSON) throws(Failure) -> [String] {
+        guard let members = json.members else { throw .usage("expected one JSON object on each line") }
+        let unknown: [String] = members.map(\.key).filter { !Self.keys.contains($0) }
+        for key in unknown {
+            guard let hint = Suggestion.closest(to: key, among: Self.keys) else { continue }
+            throw .usage("unknown key \"\(key)\"; did you mean \"\(hint)\"?")
         }
+        return unknown
+    }
+
+    private func service(from json: JSON) throws -> ServiceDescription {
         guard let type = try string("type", in: json).map(type) else { throw Failure.usage("missing \"type\"") }
         let service: ServiceDescription = ServiceDescription(
             name: try string("name", in: json), type: type, port: try port(json["port"]), txt: try txt(json["txt"]),

@@ -36,14 +36,16 @@ struct OutputFile: Sendable, Equatable {
         return OutputFile(descriptor: descriptor, name: "'\(path)'")
     }
 
-    /// Writes on the caller's thread. A reader that has stalled is abandoned once `isStopping` says so.
+    /// Writes on the caller's thread. Once `isStopping` says so, a reader that has stalled counts as gone.
     func write(_ text: String, givingUpWhen isStopping: () -> Bool) throws(FileError) {
         var text: String = text
         let failure: FileError? = text.withUTF8 { bytes in
             if kind == S_IFREG { return writeAll(UnsafeRawBufferPointer(bytes)) }
             // A pipe that is ready takes this much without blocking.
             for start in stride(from: 0, to: bytes.count, by: Int(PIPE_BUF)) {
-                while !wait(for: POLLOUT, milliseconds: 100) { if isStopping() { return nil } }
+                while !wait(for: POLLOUT, milliseconds: 100) {
+                    if isStopping() { return FileError("write to \(name)", code: EPIPE) }
+                }
                 let piece: UnsafeBufferPointer<UInt8> = .init(rebasing: bytes[start...].prefix(Int(PIPE_BUF)))
                 if let failure = writeAll(UnsafeRawBufferPointer(piece)) { return failure }
             }

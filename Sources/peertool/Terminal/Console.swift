@@ -11,6 +11,7 @@ enum Console {
     private static let state: Mutex<State> = Mutex(State())
     /// A pipe has a lock of its own, so that a reader that stalls holds up neither the log nor the signals.
     private static let pipeIsOpen: Mutex<Bool> = Mutex(true)
+    private static let brokenFiles: Mutex<[OutputFile]> = Mutex([])
     private static let json: Atomic<Bool> = Atomic(false)
     private static let dataGoesToStandardError: Atomic<Bool> = Atomic(false)
 
@@ -126,9 +127,11 @@ enum Console {
     }
 
     private static func put(_ text: String, in file: OutputFile) {
+        guard !brokenFiles.withLock({ $0.contains(file) }) else { return }
         do {
             try file.write(text, givingUpWhen: { Lifetime.isStopping })
         } catch {
+            brokenFiles.withLock { $0.append(file) }
             guard file == .standardOutput else { return }
             Lifetime.stop(error.isClosedPipe ? .closedPipe : .failure(Failure(error)))
         }
