@@ -1,0 +1,140 @@
+/// What a group knows of each peer, and from that whom it invites when.
+struct GroupRoster {
+    static let maximumAttempts: Int = 32
+    /// How many peers are remembered that are neither visible nor connected.
+    static let maximumAbsentPeers: Int = 256
+    /// Time for people to compare a code, during which a second connection would show them a different one.
+    static let verificationPatience: TimeSpan = .seconds(30)
+
+    struct Attempt {
+        let peer: PeerID
+        let endpoints: [Endpoint]
+        /// The app has already heard of a loss or a failure, and need not hear of each further dial.
+        let isRepeat: Bool
+    }
+
+    let localPeer: PeerID
+    let maximumPeers: Int
+    /// How long a lost member is redialled without being visible.
+    let reconnectionPeriod: TimeSpan
+    /// How long the peer with the higher fingerprint leaves the first move to the other.
+    let headStart: TimeSpan
+
+    private(set) var records: [PeerID: PeerRecord] = [:]
+    private(set) var isSuspended: Bool = true
+    private var backoff: Backoff
+    private var serial: Int = 0
+
+    init(localPeer: PeerID, maximumPeers: Int, reconnectionPeriod: TimeSpan, headStart: TimeSpan, seed: UInt64) {
+        self.localPeer = localPeer
+        self.maximumPeers = maximumPeers
+        self.reconnectionPeriod = reconnectionPeriod
+        self.headStart = headStart
+        backoff = Backoff(seed: seed)
+    }
+
+    var nextDeadline: Instant? { next?.due }
+
+    mutating func see(_ peer: NearbyPeer, isWanted: Bool, now: Instant) {
+        let due: Instant = firstMove(toward: peer.id, now: now)
+        update(peer.id, now: now) { $0.see(peer, isWanted: isWanted, inviteAt: due) }
+    }
+
+    mutating func lose(_ peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.isVisible = false }
+    }
+
+    /// `dialled` is where this side reached the peer, if it did.
+    mutating func note(_ state: PeerState, of peer: PeerID, dialled: [Endpoint] = [], now: Instant) {
+        var backoff: Backoff = self.backoff
+        defer { self.backoff = backoff }
+        let (isSuspended, earliest) = (isSuspended, firstMove(toward: peer, now: now))
+        update(peer, now: now) { record in
+            if !dialled.isEmpty { record.dialled = dialled }
+            guard record.change(to: state, of: peer, isSuspended: isSuspended, now: now) else { return }
+            record.due = earliest + backoff.delay(afterFailures: record.failures)
+        }
+    }
+
+    /// The peer's invitation is waiting for an answer here. Inviting it meanwhile would prompt a second user.
+    mutating func beginAnswering(_ peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.openInvitations += 1 }
+    }
+
+    mutating func endAnswering(_ peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.openInvitations -= 1 }
+    }
+
+    mutating func noteVerifying(_ peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.quietUntil = now + Self.verificationPatience }
+    }
+
+    /// This side wants nothing more to do with the peer.
+    mutating func dismiss(_ peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.dismiss() }
+    }
+
+    mutating func suspend() { isSuspended = true }
+
+    mutating func resume(now: Instant) {
+        isSuspended = false
+        for (peer, record) in records where record.lostAt != nil {
+            records[peer]?.restartReconnection(now: now)
+        }
+    }
+
+    /// The invitations to send now. Report the end of each with `endAttempt`.
+    mutating func takeAttempts(now: Instant) -> [Attempt] {
+        var attempts: [Attempt] = []
+        while let (record, due) = next, due <= now {
+            records[record.id]?.attemptStart = now
+            attempts.append(
+                Attempt(
+                    peer: record.id, endpoints: record.endpoints, isRepeat: record.lostAt != nil || record.failures > 0)
+            )
+        }
+        return attempts
+    }
+
+    mutating func endAttempt(_ peer: PeerID, failure: SessionError.Code?, now: Instant) {
+        var backoff: Backoff = self.backoff
+        defer { self.backoff = backoff }
+        update(peer, now: now) { record in
+            guard let start = record.attemptStart.take(), let failure else { return }
+            record.noteFailedInvitation(failure)
+            record.failures += 1
+            // Counting from the start keeps a slow failure from stretching the interval.
+            record.due = max(start + backoff.delay(afterFailures: record.failures), now + Backoff.shortest)
+        }
+    }
+
+    /// The peer to invite next, and when.
+    private var next: (record: PeerRecord, due: Instant)? {
+        guard !isSuspended, records.values.count(where: { $0.attemptStart != nil }) < Self.maximumAttempts,
+            records.values.count(where: \.needsSeat) < maximumPeers
+        else { return nil }
+        return records.values.lazy
+            .compactMap { record in record.nextAttempt(reconnectionPeriod: reconnectionPeriod).map { (record, $0) } }
+            .min { ($0.1, $0.0.serial) < ($1.1, $1.0.serial) }
+    }
+
+    private func firstMove(toward peer: PeerID, now: Instant) -> Instant {
+        localPeer.fingerprint < peer.fingerprint ? now : now + headStart
+    }
+
+    private mutating func update(_ peer: PeerID, now: Instant, _ change: (inout PeerRecord) -> Void) {
+        serial += 1
+        var record: PeerRecord = records[peer] ?? PeerRecord(id: peer, serial: serial, due: now)
+        let wasPresent: Bool = record.isPresent
+        change(&record)
+        if wasPresent || record.isPresent { record.lastPresent = now }
+        records[peer] = record.isPresent || record.isWorthRemembering(at: now) ? record : nil
+        guard !record.isPresent, records.count > Self.maximumAbsentPeers else { return }
+        let absent: [PeerRecord] = records.values.filter { !$0.isPresent }
+        // Strangers go before members, so that a flood of made-up keys cannot make the group forget anyone.
+        let first: PeerRecord? = absent.min {
+            ($0.isMember ? 1 : 0, $0.lastPresent) < ($1.isMember ? 1 : 0, $1.lastPresent)
+        }
+        if absent.count > Self.maximumAbsentPeers, let first { records[first.id] = nil }
+    }
+}

@@ -1,0 +1,126 @@
+/// What a group knows of one peer.
+struct PeerRecord {
+    /// Why the group does not invite the peer by itself.
+    enum Hold {
+        /// Until the peer disappears and comes back, or moves to another port.
+        case untilReturn
+        /// Until the two are connected in some other way.
+        case untilConnected
+    }
+
+    /// A connection that breaks sooner than this counts as a failed attempt, so a flapping link backs off.
+    private static let stableConnection: TimeSpan = .seconds(10)
+
+    private(set) var id: PeerID
+    /// The order in which peers became known.
+    let serial: Int
+    /// It outlives `isVisible`, as the last known addresses.
+    private(set) var sighting: NearbyPeer?
+    private(set) var state: PeerState?
+    /// It has been connected and was not dismissed, so it may come back without being asked about.
+    private(set) var isMember: Bool = false
+    private(set) var hold: Hold?
+    /// Set while the group wants the connection back.
+    private(set) var lostAt: Instant?
+    private var isWanted: Bool = false
+    private var connectedAt: Instant?
+
+    var isVisible: Bool = false
+    var dialled: [Endpoint] = []
+    var openInvitations: Int = 0
+    var attemptStart: Instant?
+    var failures: Int = 0
+    var due: Instant
+    var quietUntil: Instant = .zero
+    var lastPresent: Instant
+
+    init(id: PeerID, serial: Int, due: Instant) {
+        self.id = id
+        self.serial = serial
+        self.due = due
+        lastPresent = due
+    }
+
+    var isInSession: Bool { state == .connecting || state == .connected }
+    var isPresent: Bool { isVisible || isInSession || openInvitations > 0 || attemptStart != nil }
+    /// Redialling a peer that has vanished must not keep a visible one out.
+    var needsSeat: Bool { isInSession || attemptStart != nil && isVisible }
+
+    var endpoints: [Endpoint] {
+        let advertised: [Endpoint] = sighting?.endpoints ?? []
+        return advertised + dialled.filter { !advertised.contains($0) }
+    }
+
+    func isWorthRemembering(at now: Instant) -> Bool { isMember || hold == .untilConnected || now < quietUntil }
+
+    func nextAttempt(reconnectionPeriod: TimeSpan) -> Instant? {
+        guard hold == nil, !isInSession, attemptStart == nil, openInvitations == 0 else { return nil }
+        let time: Instant = max(due, quietUntil)
+        if isVisible { return isWanted || lostAt != nil ? time : nil }
+        guard let lostAt, sighting != nil || !dialled.isEmpty, time - lostAt < reconnectionPeriod else { return nil }
+        return time
+    }
+
+    mutating func see(_ peer: NearbyPeer, isWanted: Bool, inviteAt time: Instant) {
+        let hasRestarted: Bool = peer.endpoints.first?.port != sighting?.endpoints.first?.port
+        if !isVisible || hasRestarted {
+            if hold == .untilReturn { hold = nil }
+            if hasRestarted, sighting != nil { dialled = [] }
+            (failures, due) = (0, time)
+        } else if Set(peer.endpoints) != Set(sighting?.endpoints ?? []) {
+            due = min(due, time)
+        }
+        if state != .connected { id = peer.id }
+        (sighting, isVisible, self.isWanted) = (peer, true, isWanted)
+    }
+
+    /// Returns whether this was the loss of a connection that the group should bring back.
+    mutating func change(to newState: PeerState, of peer: PeerID, isSuspended: Bool, now: Instant) -> Bool {
+        state = newState
+        if newState == .connected {
+            (id, isMember, hold, lostAt, connectedAt, quietUntil) = (peer, true, nil, nil, now, .zero)
+        }
+        guard case .notConnected(let reason) = newState else { return false }
+        guard let since = connectedAt.take() else {
+            // The app's own invitation or an introduction has failed. A refusal binds the group too.
+            if reason.code.isRefusal, !isSuspended { noteFailedInvitation(reason.code) }
+            return false
+        }
+        switch reason.code {
+        case .peerLeft:
+            hold = .untilReturn
+        case .disconnected where !isSuspended, .closed:
+            dismiss()
+        default:
+            guard isMember else { break }
+            lostAt = now
+            failures = now - since < Self.stableConnection ? failures + 1 : 0
+        }
+        return lostAt != nil
+    }
+
+    mutating func noteFailedInvitation(_ code: SessionError.Code) {
+        guard state != .connected, hold != .untilConnected else { return }
+        // Nobody has answered a newcomer's invitation in all that time, so asking again would only nag.
+        let wentUnanswered: Bool = code == .timedOut && lostAt == nil
+        if code.isRefusal {
+            (hold, lostAt) = (.untilConnected, nil)
+        } else if wentUnanswered || [.full, .wrongPeer, .protocolViolation].contains(code) {
+            hold = .untilReturn
+        }
+    }
+
+    mutating func dismiss() { (isMember, hold, lostAt) = (false, .untilConnected, nil) }
+
+    mutating func restartReconnection(now: Instant) { (lostAt, failures, due) = (now, 0, now) }
+}
+
+extension SessionError.Code {
+    /// A person or a policy has said no, or the two can never talk. Trying again would not change that.
+    fileprivate var isRefusal: Bool {
+        [
+            .declined, .untrusted, .sharedKeyMismatch, .encryptionMismatch, .incompatible, .invalidArgument,
+            .cryptographyUnavailable, .disconnected, .closed,
+        ].contains(self)
+    }
+}

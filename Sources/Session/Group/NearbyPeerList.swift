@@ -1,0 +1,36 @@
+import Observation
+
+/// A group's peers and pending invitations, for a picker to bind to.
+@MainActor @Observable
+public final class NearbyPeerList {
+    /// One row of a picker.
+    public struct Entry: Hashable, Identifiable, Sendable {
+        /// The peer.
+        public let id: PeerID
+        /// What it advertises, or `nil` if it is in the session without being visible.
+        public let advertisement: NearbyPeer?
+        /// Its latest state in the group's session, or `nil` if it has had none.
+        public let state: PeerState?
+
+        /// Whether a row would look the same. Unlike a peer ID's `==`, it counts the display name.
+        public static func == (left: Entry, right: Entry) -> Bool {
+            left.id == right.id && left.id.displayName == right.id.displayName
+                && left.advertisement == right.advertisement && left.state == right.state
+        }
+
+        /// Hashes the peer.
+        public func hash(into hasher: inout Hasher) { hasher.combine(id) }
+    }
+
+    /// The peers that are visible, connecting or connected, in the order in which they became known.
+    public private(set) var peers: [Entry] = []
+    /// The invitations that wait for the app's answer, oldest first. One that expires leaves the list.
+    public private(set) var invitations: [Invitation] = []
+
+    init() {}
+
+    func show(peers: [Entry], invitations: [Invitation]) {
+        if peers != self.peers { self.peers = peers }
+        if !invitations.elementsEqual(self.invitations, by: ===) { self.invitations = invitations }
+    }
+}

@@ -1,0 +1,63 @@
+extension PeerGroup {
+    /// Which nearby peers a group invites by itself.
+    public struct InvitePolicy: Sendable {
+        let wants: @Sendable (NearbyPeer) -> Bool
+
+        /// Every peer that advertises the service type.
+        public static let everyone: InvitePolicy = InvitePolicy { _ in true }
+        /// None: the app invites, for instance from a picker. Lost members are still reconnected.
+        public static let nobody: InvitePolicy = InvitePolicy { _ in false }
+
+        /// The peers that pass a filter. It runs again whenever a peer's discovery info changes.
+        public static func matching(_ filter: @escaping @Sendable (NearbyPeer) -> Bool) -> InvitePolicy {
+            InvitePolicy(wants: filter)
+        }
+    }
+
+    /// How a group answers invitations. A member that comes back is accepted under every policy.
+    public struct AcceptPolicy: Sendable {
+        enum Kind {
+            case everyone
+            case ask
+            case deciding(@Sendable (Invitation) async -> Bool)
+        }
+
+        let kind: Kind
+
+        /// Accept every peer that passes the security policy.
+        public static let everyone: AcceptPolicy = AcceptPolicy(kind: .everyone)
+        /// Hand each invitation to the app, in ``PeerGroup/events`` and in ``PeerGroup/nearby``.
+        public static let ask: AcceptPolicy = AcceptPolicy(kind: .ask)
+
+        /// Accept if the closure says so, and decline if not. Its task is cancelled if the invitation ends first.
+        public static func deciding(_ decide: @escaping @Sendable (Invitation) async -> Bool) -> AcceptPolicy {
+            AcceptPolicy(kind: .deciding(decide))
+        }
+    }
+
+    /// The settings of a group.
+    public struct Configuration: Sendable {
+        /// Which nearby peers the group invites by itself.
+        public var inviting: InvitePolicy
+        /// How the group answers invitations.
+        public var accepting: AcceptPolicy
+        /// What anyone on the network may read before inviting. Keys that start with `_` are reserved.
+        public var discoveryInfo: TXTRecord = TXTRecord()
+        /// The bytes sent with each of the group's invitations.
+        public var context: [UInt8] = []
+        /// The TCP port to listen on, or 0 for any.
+        public var port: UInt16 = 0
+        /// How long each of the group's invitations waits for its answer.
+        public var invitationTimeout: Duration = .seconds(30)
+        /// How long a lost member is redialled at its last known addresses. After that it has to be discovered again.
+        public var reconnectionPeriod: Duration = .seconds(3_600)
+        /// The settings of the group's session.
+        public var session: PeerSession.Configuration = PeerSession.Configuration()
+
+        /// Creates a configuration. The policies have no defaults, since they decide who gets in.
+        public init(inviting: InvitePolicy, accepting: AcceptPolicy) {
+            self.inviting = inviting
+            self.accepting = accepting
+        }
+    }
+}
