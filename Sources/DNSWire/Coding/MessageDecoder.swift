@@ -98,9 +98,7 @@ private struct MessageDecoder: ~Copyable {
             let ttl: UInt32 = try reader.read()
             let length: UInt16 = try reader.read()
             let data: RecordData = RecordData(type, from: try reader.readRegion(Int(length)), &names, &layout)
-            var record: ResourceRecord = ResourceRecord(name: name, ttl: ttl, data: data)
-            (record.classField, record.layout) = (classField, layout)
-            records.append(record)
+            records.append(ResourceRecord(name: name, classField: classField, ttl: ttl, data: data, layout: layout))
         }
         return records
     }

@@ -52,6 +52,7 @@ struct WireReader {
     }
 
     /// The target of the pointer at the cursor, if there is one and it leads backwards.
+    @inline(__always)
     var pointerTarget: Int? {
         guard remaining >= 2, message[offset] >= 0xc0 else { return nil }
         let target: Int = target(ofPointerAt: offset)
@@ -114,9 +115,7 @@ struct WireReader {
 
     @inline(__always)
     private static func copy(_ bytes: UnsafeRawBufferPointer) -> [UInt8] {
-        [UInt8](unsafeUninitializedCapacity: bytes.count) { buffer, count in
-            UnsafeMutableRawBufferPointer(buffer).copyMemory(from: bytes)
-            count = bytes.count
-        }
+        // Unlike `init(unsafeUninitializedCapacity:)`, this is specialised and looks up no type metadata.
+        bytes.withMemoryRebound(to: UInt8.self) { Array($0) }
     }
 }

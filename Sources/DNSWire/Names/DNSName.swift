@@ -47,14 +47,10 @@ public struct DNSName: Sendable {
     public var isRoot: Bool { wireBytes.count == 1 }
 
     /// The labels, leftmost first.
-    public var labels: [ArraySlice<UInt8>] { Array(LengthPrefixedStrings(wireBytes.dropLast())) }
+    public var labels: [ArraySlice<UInt8>] { Array(LengthPrefixedStrings(wireBytes, droppingLast: 1)) }
 
     /// The number of labels.
-    public var labelCount: Int {
-        var (count, offset): (Int, Int) = (0, 0)
-        while wireBytes[offset] != 0 { (count, offset) = (count + 1, offset + 1 + Int(wireBytes[offset])) }
-        return count
-    }
+    public var labelCount: Int { LengthPrefixedStrings(wireBytes, droppingLast: 1).underestimatedCount }
 
     /// The leftmost label, or `nil` for the root.
     public var firstLabel: ArraySlice<UInt8>? { isRoot ? nil : wireBytes[1...Int(wireBytes[0])] }

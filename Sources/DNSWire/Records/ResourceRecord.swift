@@ -22,6 +22,14 @@ public struct ResourceRecord: Hashable, Sendable {
         classField = recordClass.field(topBit: cacheFlush)
     }
 
+    init(name: DNSName, classField: UInt16, ttl: UInt32, data: RecordData, layout: NameLayouts) {
+        self.name = name
+        self.data = data
+        self.ttl = ttl
+        self.classField = classField
+        self.layout = layout
+    }
+
     /// The type of ``data``.
     public var type: RecordType { data.type }
 

@@ -60,7 +60,7 @@ extension TXTRecord {
     /// The first pair with this key, ignoring the case of ASCII letters.
     public subscript(key: String) -> Pair? {
         guard !key.isEmpty else { return nil }
-        return LengthPrefixedStrings(wireBytes[...]).first { Self.string($0, hasKey: key) }.map(Pair.init(splitting:))
+        return LengthPrefixedStrings(wireBytes).first { Self.string($0, hasKey: key) }.map(Pair.init(splitting:))
     }
 
     /// Replaces the pair that has this key, keeping its place, or adds the pair at the end.

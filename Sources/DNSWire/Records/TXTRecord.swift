@@ -29,7 +29,7 @@ public struct TXTRecord: Hashable, Sendable {
     }
 
     /// Every string in order, with empty ones and repeated keys.
-    public var strings: [ArraySlice<UInt8>] { Array(LengthPrefixedStrings(wireBytes[...])) }
+    public var strings: [ArraySlice<UInt8>] { Array(LengthPrefixedStrings(wireBytes)) }
 
     /// Whether the record says nothing: it has no bytes, or one empty string.
     public var isEmpty: Bool { wireBytes.count <= 1 }
