@@ -33,7 +33,7 @@ def avahi(host: Host) -> Callable[[], object]:
 
 
 def zeroconf(host: Host, padding: int = 0) -> Callable[[], object]:
-    argv = [sys.executable, HERE / "zeroconf_peer.py", host.name, host.ipv4, host.ipv6, str(padding)]
+    argv = [sys.executable, HERE / "zeroconf_publisher.py", host.name, host.ipv4, host.ipv6, str(padding)]
     peer = peertool.Program(host, argv)
     peer.wait_for("published")
     return lambda: (peer.close_input(), peer.wait())

@@ -17,7 +17,7 @@ struct Fixture: CustomStringConvertible {
         let additionals: [[String]]
     }
 
-    static let all = ["avahi.pcap", "zeroconf.pcapng", "fragments.pcap"].map(Fixture.init)
+    static let all = ["avahi.pcap", "zeroconf.pcapng", "fragments.pcap", "vicinity.pcap"].map(Fixture.init)
 
     /// Every distinct message that fits in an Ethernet frame.
     static let payloads: [[UInt8]] = Set(all.flatMap { try! $0.dissections().map(\.payload) }).sorted().map(hex)

@@ -1,4 +1,4 @@
-"""Publishes one service with python-zeroconf until standard input ends: zeroconf_peer.py HOST IPV4 IPV6 PADDING."""
+"""Publishes a service with python-zeroconf until input ends: zeroconf_publisher.py HOST IPV4 IPV6 PADDING."""
 
 import sys
 
