@@ -1,0 +1,90 @@
+import MDNS
+
+/// The serving end of an ``AckLink``, for many clients at once.
+///
+///     let server = try AckLinkServer()
+///     for await case .message(let text, let client) in server.events { print(client.name ?? "?", text) }
+///     await server.close()
+public final class AckLinkServer: Sendable {
+    private let driver: AckLinkServerDriver
+    /// Owns the discovery engine, and withdraws the service when it is cancelled.
+    private let advertising: Task<Void, Never>?
+
+    /// Opens the port, starts to serve, and advertises the server unless the configuration has no type.
+    public init(configuration: Configuration = Configuration()) throws(AckLinkError) {
+        let driver: AckLinkServerDriver = try AckLinkServerDriver(configuration: configuration)
+        self.driver = driver
+        do throws(MDNSError) {
+            advertising = try Self.advertise(driver, configuration: configuration)
+        } catch {
+            driver.loop.withLock { driver.close() }
+            throw AckLinkError(error)
+        }
+    }
+
+    /// The UDP port, which the system chose if the configuration's was 0.
+    public var port: UInt16 { driver.port }
+
+    /// What clients do, in order. It ends after ``close()``.
+    ///
+    /// Keep reading it: with 1,024 events unread, the server stops acknowledging until there is room again.
+    public var events: EventSequence<Event> { driver.events.sequence }
+
+    /// The connected clients.
+    public var clients: [Client] { driver.loop.withLock { driver.machine.clients } }
+
+    /// Sends `text` to one client, once. Clients do not acknowledge.
+    public func send(_ text: String, to client: Client) throws(AckLinkError) {
+        try update { (machine) throws(AckLinkError) in try machine.send(text, to: client.id) }
+    }
+
+    /// Sends `text` to every connected client, once.
+    public func sendToAll(_ text: String) throws(AckLinkError) {
+        try update { (machine) throws(AckLinkError) in try machine.sendToAll(text) }
+    }
+
+    /// Says goodbye to one client and forgets it.
+    public func disconnect(_ client: Client) {
+        update { $0.disconnect(client.id) }
+    }
+
+    /// Says goodbye to every client, withdraws the service and frees the port. Calling it again does nothing.
+    public func close() async {
+        driver.loop.withLock { driver.close() }
+        advertising?.cancel()
+        await advertising?.value
+        await driver.loop.nextTurn()
+    }
+
+    private func update<Failure: Error>(_ change: (inout AckLinkServerMachine) throws(Failure) -> Void) throws(Failure)
+    {
+        try driver.loop.withLock { () throws(Failure) in try driver.update(change) }
+    }
+
+    private static func advertise(
+        _ driver: AckLinkServerDriver, configuration: Configuration
+    ) throws(MDNSError) -> Task<Void, Never>? {
+        guard let type = configuration.type else { return nil }
+        let service: ServiceDescription = ServiceDescription(name: configuration.name, type: type, port: driver.port)
+        try service.validate()
+        let engine: MDNSEngine = try MDNSEngine(configuration: configuration.discovery)
+        let registration: ServiceRegistration
+        do {
+            registration = try engine.publish(service)
+        } catch {
+            Task { await engine.close() }
+            throw error
+        }
+        return Task {
+            for await event in registration {
+                switch event {
+                case .published(let name), .renamed(let name):
+                    driver.loop.withLock { driver.events.append(.published(name: name)) }
+                case .failed(let error):
+                    driver.loop.withLock { driver.events.append(.notPublished(AckLinkError(error))) }
+                }
+            }
+            await engine.close()
+        }
+    }
+}
