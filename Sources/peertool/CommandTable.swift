@@ -7,6 +7,9 @@ extension Command {
         PublishCommand.command,
         ResolveCommand.command,
         QueryCommand.command,
+        MonitorCommand.command,
+        LinkServeCommand.command,
+        LinkConnectCommand.command,
         DoctorCommand.command,
         .completions,
     ]
