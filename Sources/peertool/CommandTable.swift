@@ -8,9 +8,13 @@ extension Command {
         ResolveCommand.command,
         QueryCommand.command,
         MonitorCommand.command,
+        AdvertiseCommand.command,
+        ConnectCommand.command,
+        ChatCommand.command,
         LinkServeCommand.command,
         LinkConnectCommand.command,
         DoctorCommand.command,
+        BenchCommand.command,
         .completions,
     ]
 }

@@ -1,0 +1,154 @@
+import Session
+
+/// A session whose events are shown, and whose files and streams are served, while a command does its own part.
+final class Conversation: Sendable {
+    struct Behaviour: Sendable {
+        var echoes: Bool = false
+        var servesPipe: Bool = false
+        var folder: String?
+        /// Off where the command ends with the peer, and so gives the reason itself.
+        var notesDepartures: Bool = true
+        var notesHandshakes: Bool = true
+    }
+
+    struct Progress: Sendable {
+        var messageCount: Int = 0
+        var connected: Set<PeerID> = []
+        var firstPeer: PeerID?
+        /// Why the first peer that connected is gone.
+        var firstDeparture: SessionError?
+        /// The first file or pipe that did not arrive whole.
+        var firstProblem: Failure?
+    }
+
+    let session: PeerSession
+    let progress: Watched<Progress> = Watched(Progress())
+    private let behaviour: Behaviour
+    private let pipeTurn: Turn = Turn()
+
+    init(_ session: PeerSession, _ behaviour: Behaviour) {
+        self.session = session
+        self.behaviour = behaviour
+    }
+
+    /// Makes a session that does not introduce its peers to each other.
+    convenience init(_ localPeer: LocalPeer, _ behaviour: Behaviour) {
+        var configuration: PeerSession.Configuration = PeerSession.Configuration()
+        configuration.topology = .hostAndClients
+        self.init(PeerSession(localPeer, configuration: configuration), behaviour)
+    }
+
+    /// Runs `body`, and then leaves the session in good order however `body` ended.
+    func hold(during body: () async throws -> Void) async throws {
+        // Not a child task: after a signal it still has the last states to show.
+        let listener: Task<Void, Never> = Task { await listen() }
+        try await ensuring(body) {
+            await session.close()
+            await listener.value
+        }
+    }
+
+    /// Returns once the first peer has left, with the reason.
+    func firstDeparture() async throws -> SessionError { try await progress.first(\.firstDeparture) }
+
+    private func listen() async {
+        await withDiscardingTaskGroup { group in
+            var echoes: [PeerID: EchoQueue] = [:]
+            for await event in session.events {
+                switch event {
+                case .state(let peer, let state):
+                    if case .notConnected = state { echoes.removeValue(forKey: peer)?.stop() }
+                    record(state, of: peer)
+                case .handshake(let credentials):
+                    guard behaviour.notesHandshakes else { continue }
+                    Console.reportProgress(
+                        credentials.peer.event("handshake", credentials.json),
+                        "Inviting \(credentials.peer.styledNameAndKey), code \(credentials.spacedCode, .bold)")
+                case .message(let message):
+                    Console.report(message)
+                    progress.update { $0.messageCount += 1 }
+                    guard behaviour.echoes else { continue }
+                    let queue: EchoQueue = echoes[message.sender] ?? EchoQueue(to: message.sender, in: session)
+                    echoes[message.sender] = queue
+                    await queue.add(message)
+                case .file(let file): group.addTask { await self.receive(file) }
+                case .stream(let stream): group.addTask { await self.serve(stream) }
+                }
+            }
+            if Lifetime.isStopping { group.cancelAll() }
+        }
+    }
+
+    private func record(_ state: PeerState, of peer: PeerID) {
+        if Console.printsJSON {
+            Console.print(json: peer.event("state", state.json))
+        } else if state == .connected {
+            let isPlain: Bool = session.credentials(of: peer)?.isEncrypted == false
+            Console.note("Connected to \(peer.styledNameAndKey)\(isPlain ? ", not encrypted" : "", .yellow)")
+        } else if case .notConnected(let reason) = state, reason.code != .disconnected, behaviour.notesDepartures,
+            progress.value.connected.contains(peer)
+        {
+            Console.note("\(peer.styledNameAndKey) \(reason.code == .peerLeft ? "left" : "is gone: \(reason)")")
+        }
+        progress.update { progress in
+            switch state {
+            case .connecting: break
+            case .connected:
+                progress.connected.insert(peer)
+                progress.firstPeer = progress.firstPeer ?? peer
+            case .notConnected(let reason):
+                progress.connected.remove(peer)
+                if peer == progress.firstPeer { progress.firstDeparture = progress.firstDeparture ?? reason }
+            }
+        }
+    }
+
+    private func receive(_ file: IncomingFile) async {
+        guard let folder = behaviour.folder else {
+            file.decline()
+            return Console.warn("declined '\(file.name)' from \(file.peer.displayName); --save-to DIR accepts files")
+        }
+        do {
+            try await Transfer.receive(file, in: folder)
+        } catch {
+            noteProblem(error, with: "'\(file.name)' from \(file.peer.displayName)")
+        }
+    }
+
+    private func serve(_ stream: PeerStream) async {
+        do {
+            if let service = StreamService(rawValue: stream.name) {
+                try await service.serve(stream)
+            } else if behaviour.echoes {
+                try await StreamService.echo.serve(stream)
+            } else if behaviour.servesPipe {
+                await servePipe(stream)
+            } else {
+                stream.cancel()
+                Console.warn("refused a stream from \(stream.peer.displayName); --pipe accepts one")
+            }
+        } catch {
+            stream.cancel()
+        }
+    }
+
+    private func servePipe(_ stream: PeerStream) async {
+        do {
+            // As with `nc -l`, a person at the terminal need not press Control-D once the peer has finished.
+            try await pipeTurn.take {
+                try await Pipe.join(stream, in: self, endsWithPeer: InputFile.standardInput.isTerminal)
+            }
+        } catch let error as FileError {
+            Lifetime.stop(.failure(Failure(error)))
+        } catch {
+            noteProblem(error, with: "the pipe from \(stream.peer.displayName)")
+        }
+    }
+
+    private func noteProblem(_ error: any Error, with subject: String) {
+        if Lifetime.isStopping { return }
+        let cause: Failure = Failure(error)
+        Console.warn("\(subject) is incomplete: \(cause.message)")
+        progress.update { $0.firstProblem = $0.firstProblem ?? Failure(cause.code, "") }
+    }
+}

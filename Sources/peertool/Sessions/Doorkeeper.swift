@@ -1,0 +1,68 @@
+import Session
+
+/// Answers the invitations that `advertise` gets.
+struct Doorkeeper: Sendable {
+    enum Policy: String {
+        case ask
+        case all
+        case none
+    }
+
+    /// A longer context would push the peer's name off the screen.
+    private static let shownContextBytes: Int = 120
+
+    let policy: Policy
+    let expectedContext: [UInt8]?
+    /// Whether a connected peer has standard input to itself, so that nobody can be asked.
+    let inputIsPipe: Bool
+    let session: PeerSession
+
+    func answer(_ invitation: Invitation) async {
+        let who: StyledText = invitation.peer.styledNameAndKey
+        if Console.printsJSON {
+            let details: JSON = ["context": JSON(bytes: invitation.context)]
+            Console.print(json: invitation.peer.event("invitation", details.merging(invitation.credentials.json)))
+        }
+        do {
+            guard let refusal = try await refusal(of: invitation) else {
+                return try await invitation.accept(into: session)
+            }
+            invitation.decline()
+            Console.reportProgress(invitation.peer.event("declined"), "Declined \(who)\(refusal)")
+        } catch let error as SessionError {
+            Console.reportProgress(
+                invitation.peer.event("expired", ["reason": .string(error.code.rawValue)]),
+                "The invitation from \(who) has ended: \(error)")
+        } catch {
+            invitation.decline()
+            if !(error is CancellationError) { Console.warn(Failure(error).message) }
+        }
+    }
+
+    /// `nil` to accept; otherwise what to add to the word "Declined".
+    private func refusal(of invitation: Invitation) async throws -> String? {
+        if let expectedContext, !Self.isSame(invitation.context, expectedContext) { return ": wrong context" }
+        switch policy {
+        case .all: return nil
+        case .none: return ""
+        case .ask where inputIsPipe && !session.connectedPeers.isEmpty: return ": the pipe is in use"
+        case .ask: return try await ask(about: invitation) ? nil : ""
+        }
+    }
+
+    private func ask(about invitation: Invitation) async throws -> Bool {
+        var rows: [StyledText] = ["Invitation from \(invitation.peer.styledName)"] + invitation.credentials.rows
+        if !invitation.context.isEmpty {
+            let rest: String =
+                invitation.context.count > Self.shownContextBytes ? "… (\(invitation.context.count) bytes)" : ""
+            rows.append("  context      \(String(escaping: invitation.context.prefix(Self.shownContextBytes)))\(rest)")
+        }
+        let question: Question = Question(rows: rows, prompt: "Accept?", deadline: .now + invitation.timeout)
+        return try await race(question.ask, { throw await invitation.waitUntilEnded() ?? CancellationError() })
+    }
+
+    /// The context may be a password, so the time taken does not depend on where the first difference is.
+    private static func isSame(_ left: [UInt8], _ right: [UInt8]) -> Bool {
+        zip(left, right).reduce(left.count ^ right.count) { $0 | Int($1.0 ^ $1.1) } == 0
+    }
+}

@@ -1,0 +1,84 @@
+import Session
+
+/// What `connect` and `bench` share: finding a peer or taking its address, and inviting it.
+struct Inviter: Sendable {
+    private enum Target {
+        case nearby(ServiceType, PeerPattern)
+        case address(HostAndPort)
+    }
+
+    private static let type: Operand = Operand("TYPE", Operand.serviceType.help, required: false)
+    private static let peer: Operand = Operand(
+        "PEER", "A display name, an instance name, or at least 4 digits of a fingerprint", required: false)
+    private static let address: Option = Option("--address", value: "HOST:PORT", "Dial this instead of finding a peer")
+    private static let context: Option = Option("--context", value: "TEXT", "Send TEXT with the invitation")
+    private static let confirm: Option = Option("--confirm", "Ask you to compare the code before the context is sent")
+    private static let timeout: Option = Option(
+        "--timeout", value: "S", "Allow S seconds for finding the peer and getting its answer (default 30)")
+
+    static let operands: [Operand] = [type, peer]
+    static let options: [Option] = [address, context, confirm, timeout]
+
+    private let arguments: Arguments
+    private let target: Target
+    private let limit: Duration
+
+    init(_ arguments: Arguments, command: String) throws {
+        self.arguments = arguments
+        limit = try arguments.seconds(Self.timeout) ?? .seconds(30)
+        if let address = arguments[Self.address] {
+            guard arguments[Self.peer] == nil else {
+                throw Failure.usage("--address cannot be combined with a PEER; --pin checks who answers")
+            }
+            target = .address(try HostAndPort(address))
+        } else if let type = arguments[Self.type] {
+            target = .nearby(try ServiceType(type), PeerPattern(arguments[Self.peer]))
+        } else {
+            throw Failure.usage("missing TYPE; usage: peertool \(command) TYPE [PEER], or --address HOST:PORT")
+        }
+    }
+
+    func localPeer() async throws -> LocalPeer {
+        guard arguments.has(Self.confirm) else { return try await arguments.localPeer() }
+        if arguments.has(.pipe), !InputFile.standardInput.isTerminal {
+            throw Failure.usage("--confirm cannot ask while --pipe reads standard input; use --pin instead")
+        }
+        return try await arguments.localPeer { credentials in
+            let rows: [StyledText] = ["Reached \(credentials.peer.styledName)"] + credentials.rows
+            return (try? await Question(rows: rows, prompt: "Does it show the same code?").ask()) ?? false
+        }
+    }
+
+    func invite(into session: PeerSession) async throws -> PeerID {
+        let context: [UInt8] = Array((arguments[Self.context] ?? "").utf8)
+        let deadline: ContinuousClock.Instant = .now + limit
+        func remaining() -> Duration { max(deadline - .now, .milliseconds(1)) }
+        switch target {
+        case .address(let address):
+            guard
+                let endpoints = try await withTimeLimit(
+                    limit, { try await address.endpoints(arguments, timeout: limit) })
+            else { throw Failure(.notFound, "cannot find the host '\(address.host)' within \(limit.secondsText)") }
+            return try await session.invite(at: endpoints, context: context, timeout: remaining())
+        case .nearby(let type, let pattern):
+            return try await browsing(type, as: session.localPeer) { finder in
+                // The time that a person takes to choose is not counted.
+                if pattern.text == nil, Keyboard.isAvailable {
+                    return try await session.invite(PeerPicker(finder: finder).pick(), context: context, timeout: limit)
+                }
+                let peer: NearbyPeer = try await finder.find(pattern, within: limit)
+                return try await session.invite(peer, context: context, timeout: remaining())
+            }
+        }
+    }
+
+    private func browsing(
+        _ type: ServiceType, as localPeer: LocalPeer, _ body: (PeerFinder) async throws -> PeerID
+    ) async throws -> PeerID {
+        let browser: PeerBrowser = PeerBrowser(localPeer, type: type)
+        let finder: PeerFinder = PeerFinder(type: type)
+        try browser.start()
+        async let _ = finder.follow(browser)
+        return try await ensuring({ try await body(finder) }, cleanUp: browser.close)
+    }
+}

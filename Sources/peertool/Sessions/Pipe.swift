@@ -1,0 +1,44 @@
+import Session
+
+/// `--pipe`: standard input goes to the stream, and the stream to standard output.
+enum Pipe {
+    static let streamName: String = "pipe"
+
+    static func prepare() {
+        Console.sendDataToStandardError()
+        System.enlargeStandardPipes()
+    }
+
+    /// Returns when both directions have ended or, with `endsWithPeer`, when the peer's has.
+    static func join(_ stream: PeerStream, in conversation: Conversation, endsWithPeer: Bool = false) async throws {
+        do {
+            try await withThrowingTaskGroup(of: Void.self) { group in
+                group.addTask { try await sendInput(to: stream) }
+                while let bytes = try await stream.read() { try await OutputFile.standardOutput.write(bytes) }
+                defer { group.cancelAll() }
+                if endsWithPeer { return stream.finish() }
+                group.addTask {
+                    try await conversation.progress.wait { !$0.connected.contains(stream.peer) }
+                    throw Failure(.connectionLost, "\(stream.peer.displayName) left before the input ended")
+                }
+                try await group.next()
+            }
+        } catch {
+            // The peer must not take a broken stream for a whole one.
+            stream.cancel()
+            guard (error as? SessionError)?.code == .cancelled else { throw error }
+            throw Failure(
+                .connectionLost, "\(stream.peer.displayName) closed the pipe early, or was not started with --pipe")
+        }
+    }
+
+    private static func sendInput(to stream: PeerStream) async throws {
+        do {
+            while let bytes = try await InputFile.standardInput.read() { try await stream.write(bytes) }
+            stream.finish()
+        } catch let error as FileError {
+            Lifetime.stop(.failure(Failure(error)))
+            throw error
+        }
+    }
+}

@@ -1,0 +1,121 @@
+"""Files, pipes, chat and bench."""
+
+import json
+import random
+import signal
+import subprocess
+
+import pytest
+
+import peertool
+from test_connect import advertise, connect, texts
+
+
+@pytest.fixture
+def payload(b):
+    path = b.dir / "payload.bin"
+    path.write_bytes(random.Random(1).randbytes(5_000_000))
+    return path
+
+
+def test_files_arrive_whole_and_overwrite_nothing(a, b, payload):
+    (b.dir / "empty").touch()
+    alice = advertise(a, "--save-to", "in/box", "--once", cwd=a.dir)
+    bob = connect(b, "alice", "--file", payload, "--file", payload, "--file", b.dir / "empty")
+    alice.wait()
+    files = alice.all("file", peer="bob")
+    assert [file["bytes"] for file in files] == [sent["bytes"] for sent in bob.all("sent")] == [5_000_000] * 2 + [0]
+    assert files[0]["path"] == "in/box/payload.bin" != files[1]["path"]
+    assert [(a.dir / file["path"]).read_bytes() == payload.read_bytes() for file in files] == [True, True, False]
+
+
+def test_without_a_folder_files_are_declined(a, b, payload):
+    alice = advertise(a)
+    connect(b, "alice", "--file", payload, expect=4)
+    alice.wait_for_text("--save-to")
+
+
+def test_a_pipe_carries_bytes_both_ways_and_its_events_go_to_standard_error(a, b, payload):
+    reply = a.dir / "reply"
+    reply.write_bytes(payload.read_bytes()[::-1])
+    with reply.open() as stdin:
+        alice = advertise(a, "--pipe", "--once", stdin=stdin)
+    bob = connect(b, "alice", "--pipe", input=payload.read_bytes())
+    alice.wait()
+    assert alice.stdout_path.read_bytes() == payload.read_bytes()
+    assert bob.stdout_path.read_bytes() == reply.read_bytes()
+    assert bob.all("state", state="connected")
+
+
+def test_a_pipe_loses_nothing_when_its_reader_starts_after_the_sender_has_left(a, b, payload):
+    data = payload.read_bytes()[:1_400_000]
+    alice = advertise(a, "--pipe", "--once", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    connect(b, "alice", "--pipe", input=data)
+    alice.wait_for("state", state="notConnected")
+    assert alice.process.stdout.buffer.read() == data
+    alice.wait()
+
+
+def test_pipes_follow_each_other(a, b):
+    alice = advertise(a, "--pipe", stdin=subprocess.DEVNULL)
+    for text in ["one ", "two"]:
+        connect(b, "alice", "--pipe", input=text)
+    alice.wait_for_text("one two")
+
+
+def test_echo_sends_a_pipe_back(a, b, payload):
+    advertise(a, "--echo")
+    assert connect(b, "alice", "--pipe", input=payload.read_bytes()).stdout_path.read_bytes() == payload.read_bytes()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_pipe_that_is_cut_short_is_a_failure(a, b, number):
+    alice = advertise(a, "--pipe", "--once", stdin=subprocess.DEVNULL)
+    bob = peertool.start(b, "connect", "demo", "alice", "--pipe")
+    bob.send("the start")
+    alice.wait_for_text("the start")
+    bob.stop(number, expect=None)
+    alice.wait(5)
+    assert "incomplete" in alice.stderr
+
+
+def test_a_pipe_to_a_peer_that_takes_none_says_so(a, b):
+    advertise(a)
+    assert "--pipe" in connect(b, "alice", "--pipe", input="lost", expect=5).stderr
+
+
+def test_chat_joins_everyone_and_outlives_its_input(lab):
+    lab.add_host()
+    chats = {host.name: peertool.start(host, "chat", "demo", "--json") for host in lab.hosts}
+    for name, chat in chats.items():
+        for other in chats.keys() - {name}:
+            chat.wait_for("state", peer=other, state="connected")
+    for name, chat in chats.items():
+        chat.send(f"from {name}")
+        chat.close_input()
+    for name, chat in chats.items():
+        chat.wait_for("published", name=name)
+        for other in chats.keys() - {name}:
+            chat.wait_for("message", peer=other, text=f"from {other}")
+        assert len(texts(chat)) == 2
+    chats["h1"].stop()
+    chats["h2"].wait_for("state", peer="h1", reason="peerLeft")
+
+
+def test_piped_chat_lines_wait_for_a_reader(a, b):
+    early = peertool.start(a, "chat", "demo", "--json")
+    early.send("anybody?")
+    early.wait_for("published")
+    peertool.start(b, "chat", "demo").wait_for_text("h1: anybody?\n")
+
+
+def test_bench_counts_no_more_than_crossed_the_link(a, b):
+    advertise(a)
+    bench = peertool.run(b, "bench", "demo", "alice", "--time", 0.3, "--json")
+    [trip] = bench.all("roundTrip", peer="alice")
+    assert 0 < trip["minimum"] <= trip["median"] <= trip["p99"]
+    [link] = json.loads(b.run(["ip", "-json", "-stats", "link", "show", "eth0"]).stdout)
+    for direction, counter in [("send", "tx"), ("receive", "rx")]:
+        [result] = bench.all("throughput", direction=direction)
+        assert 0 < result["bytes"] <= link["stats64"][counter]["bytes"]
+        assert result["bitsPerSecond"] == pytest.approx(result["bytes"] * 8 / result["seconds"], rel=0.001)
