@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import struct
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -95,7 +96,9 @@ def _our_first_line(plan: Plan, server: list[str], client: list[str], phrase: st
 def _avahi_first_service(plan: Plan) -> Iterator[Sampler]:
     def sample() -> Sample:
         daemon = b.start_avahi(config=IPV4_ONLY)  # a new one has an empty cache
-        watch = Stopwatch(b, ["avahi-browse", "--resolve", "--parsable", "--no-db-lookup", TYPE])
+        watch = Stopwatch(
+            b, ["avahi-browse", "--resolve", "--parsable", "--no-db-lookup", TYPE], stderr=subprocess.DEVNULL
+        )
         seconds = watch.time_of("=;eth0;IPv4;alice")
         stop(watch.process)
         stop(daemon)
