@@ -3,6 +3,7 @@
 //     swift run SendFile receive inbox
 //     swift run SendFile send photo.jpg
 
+import Foundation
 import Session
 
 let type: ServiceType = try ServiceType("snippet-file")
@@ -49,4 +50,5 @@ do {
     }
 } catch {
     print("Failed:", String(describing: error).debugDescription)
+    exit(1)
 }

@@ -31,11 +31,12 @@ extension GroupDriver {
                 events.append(.verifying(credentials))
             }
         case .invitation(let invitation):
-            update { now in
+            let crossed: Task<Void, Never>? = update { now in
                 roster.beginAnswering(invitation.peer, now: now)
                 answers[ObjectIdentifier(invitation)] = invitation
+                return crossedAttempt(for: invitation.peer)
             }
-            Task { await follow(invitation) }
+            Task { await follow(invitation, after: crossed) }
         }
     }
 
@@ -51,8 +52,8 @@ extension GroupDriver {
         }
     }
 
-    private func follow(_ invitation: Invitation) async {
-        let answering: Task<Void, Never> = Task { await answer(invitation) }
+    private func follow(_ invitation: Invitation, after crossed: Task<Void, Never>?) async {
+        let answering: Task<Void, Never> = Task { await answer(invitation, after: crossed) }
         _ = await invitation.waitUntilEnded()
         let (state, wasPutOff) = loop.withLock { (invitation.state, answers[ObjectIdentifier(invitation)] == nil) }
         // Cancelling an accept that is under way would undo it.
@@ -66,12 +67,13 @@ extension GroupDriver {
         }
     }
 
-    private func answer(_ invitation: Invitation) async {
+    private func answer(_ invitation: Invitation, after crossed: Task<Void, Never>?) async {
         let peer: PeerID = invitation.peer
-        if let crossed = crossedAttempt(for: peer) {
+        if let crossed {
             await crossed.value
             if loop.withLock({ roster.records[peer]?.hold }) == .untilConnected { return invitation.decline() }
         }
+        guard invitation.isPending else { return }
         let (isSuspended, isMember) = loop.withLock { (roster.isSuspended, roster.records[peer]?.isMember == true) }
         if isSuspended { return putOff(invitation) }
         // There is no point in asking anyone about a peer that cannot be let in.
@@ -96,6 +98,6 @@ extension GroupDriver {
     private func crossedAttempt(for peer: PeerID) -> Task<Void, Never>? {
         if case .everyone = configuration.accepting.kind { return nil }
         guard session.localPeer.id.fingerprint < peer.fingerprint else { return nil }
-        return loop.withLock { roster.records[peer]?.isMember == true ? nil : attempts[peer] }
+        return roster.records[peer]?.isMember == true ? nil : attempts[peer]
     }
 }

@@ -91,7 +91,7 @@ struct GroupRosterTests {
         #expect(try time.nextAttempts().first?.endpoints == [localEndpoint(7)])
     }
 
-    @Test(arguments: [SessionError.Code.declined, .untrusted, .sharedKeyMismatch, .encryptionMismatch, .incompatible])
+    @Test(arguments: [SessionError.Code.declined, .untrusted, .encryptionMismatch])
     func aRefusalStandsEvenIfThePeerComesBack(code: SessionError.Code) throws {
         var time = try Timeline()
         try time.see()
@@ -103,8 +103,8 @@ struct GroupRosterTests {
         #expect(time.nextAttempts().count == 1)
     }
 
-    @Test(arguments: [SessionError.Code.timedOut, .full, .wrongPeer])
-    func anUnansweredPeerIsAskedAgainOnlyAfterItComesBack(code: SessionError.Code) throws {
+    @Test(arguments: [SessionError.Code.timedOut, .full, .incompatible, .sharedKeyMismatch])
+    func aPeerThatCouldNotBeJoinedIsAskedAgainOnlyAfterItComesBack(code: SessionError.Code) throws {
         var time = try Timeline()
         try time.see()
         #expect(time.failAll(with: code).count == 1)
@@ -112,6 +112,15 @@ struct GroupRosterTests {
         #expect(time.roster.nextDeadline == nil)
         try time.see(port: 2_000)
         #expect(time.nextAttempts().count == 1)
+    }
+
+    @Test(arguments: [SessionError.Code.wrongPeer, .incompatible, .sharedKeyMismatch, .protocolViolation, .timedOut])
+    func aStrangerAtTheOldAddressDoesNotEndTheReconnection(code: SessionError.Code) throws {
+        var time = try Timeline()
+        try time.see(isWanted: false)
+        time.connect(thenEnd: .connectionLost)
+        time.roster.lose(time.peer, now: time.now)
+        #expect(time.failAll(with: code, limit: 10).count == 10)
     }
 
     @Test func aPeerThatLeftStaysAMemberAndIsInvitedWhenItReturns() throws {

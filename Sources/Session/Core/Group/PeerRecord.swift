@@ -103,9 +103,11 @@ struct PeerRecord {
         guard state != .connected, hold != .untilConnected else { return }
         // Nobody has answered a newcomer's invitation in all that time, so asking again would only nag.
         let wentUnanswered: Bool = code == .timedOut && lostAt == nil
+        // These can come from whatever has taken over the address of a peer that has gone.
+        let cannotTalk: Bool = isVisible && [.incompatible, .sharedKeyMismatch, .protocolViolation].contains(code)
         if code.isRefusal {
             (hold, lostAt) = (.untilConnected, nil)
-        } else if wentUnanswered || [.full, .wrongPeer, .protocolViolation].contains(code) {
+        } else if wentUnanswered || cannotTalk || code == .full {
             hold = .untilReturn
         }
     }
@@ -116,11 +118,8 @@ struct PeerRecord {
 }
 
 extension SessionError.Code {
-    /// A person or a policy has said no, or the two can never talk. Trying again would not change that.
+    /// A person or a policy on one side has said no, after the peer had proved its key.
     fileprivate var isRefusal: Bool {
-        [
-            .declined, .untrusted, .sharedKeyMismatch, .encryptionMismatch, .incompatible, .invalidArgument,
-            .cryptographyUnavailable, .disconnected, .closed,
-        ].contains(self)
+        [.declined, .untrusted, .encryptionMismatch, .invalidArgument, .disconnected, .closed].contains(self)
     }
 }
