@@ -3,13 +3,15 @@ public struct Fingerprint: Hashable, Comparable, Sendable, LosslessStringConvert
     static let size: Int = 32
 
     // Numbers rather than an array: every send looks a peer up by its fingerprint.
-    private let words: SIMD4<UInt64>
+    // They are not one SIMD4, with which Swift 6.3 corrupts memory in async calls.
+    private let high: SIMD2<UInt64>
+    private let low: SIMD2<UInt64>
 
     /// `bytes` must hold exactly `size` bytes.
     init(digest bytes: [UInt8]) {
-        var words: SIMD4<UInt64> = .zero
+        var words: [UInt64] = [0, 0, 0, 0]
         for index in 0..<Self.size { words[index / 8] = words[index / 8] << 8 | UInt64(bytes[index]) }
-        self.words = words
+        (high, low) = (SIMD2(words[0], words[1]), SIMD2(words[2], words[3]))
     }
 
     init(publicKey: [UInt8]) throws(SessionError) {
@@ -25,7 +27,7 @@ public struct Fingerprint: Hashable, Comparable, Sendable, LosslessStringConvert
 
     /// The 32 bytes of the hash.
     public var bytes: [UInt8] {
-        (0..<Self.size).map { UInt8(truncatingIfNeeded: words[$0 / 8] >> (56 - $0 % 8 * 8)) }
+        (0..<Self.size).map { UInt8(truncatingIfNeeded: word($0 / 8) >> (56 - $0 % 8 * 8)) }
     }
 
     /// 64 lowercase hexadecimal digits.
@@ -33,12 +35,14 @@ public struct Fingerprint: Hashable, Comparable, Sendable, LosslessStringConvert
 
     /// Orders fingerprints by their bytes.
     public static func < (lhs: Fingerprint, rhs: Fingerprint) -> Bool {
-        for index in 0..<4 where lhs.words[index] != rhs.words[index] { return lhs.words[index] < rhs.words[index] }
+        for index in 0..<4 where lhs.word(index) != rhs.word(index) { return lhs.word(index) < rhs.word(index) }
         return false
     }
 
     /// Feeds the hasher the first eight bytes, which are as good as random.
-    public func hash(into hasher: inout Hasher) { hasher.combine(words[0]) }
+    public func hash(into hasher: inout Hasher) { hasher.combine(high[0]) }
+
+    private func word(_ index: Int) -> UInt64 { index < 2 ? high[index] : low[index - 2] }
 }
 
 extension Fingerprint: Codable {
