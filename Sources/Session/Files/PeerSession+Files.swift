@@ -38,9 +38,11 @@ extension PeerSession {
         var channel: TransferChannel = TransferChannel(stream)
         let held: UInt64 = try await channel.readOffset()
         let heldDigest: [UInt8] = try await channel.read(exactly: SHA256Hasher.digestSize)
-        guard held <= source.size else { throw SessionError.violation("the receiver claims more than the whole file") }
-        let prefix: SHA256Hasher = try await channel.hash(first: held) { try source.read($0, at: $1) }
-        let (start, hasher) = prefix.digest() == heldDigest ? (held, prefix) : (0, try SHA256Hasher())
+        let prefix: SHA256Hasher = try await channel.hash(first: held <= source.size ? held : 0) {
+            try source.read($0, at: $1)
+        }
+        let (start, hasher) =
+            held <= source.size && prefix.digest() == heldDigest ? (held, prefix) : (0, try SHA256Hasher())
 
         try await stream.write(start.bigEndianBytes)
         progress?(TransferProgress(completedBytes: start, totalBytes: source.size, resumedBytes: start))
