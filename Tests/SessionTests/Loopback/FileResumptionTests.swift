@@ -1,0 +1,100 @@
+import Foundation
+import Testing
+
+@testable import Session
+
+@Suite(.timeLimit(.minutes(1)))
+struct FileResumptionTests {
+    static let samplePart = "v1-f14486b63f4fa1a41b8e09f9fd85e3a7.part"
+
+    let scratch: ScratchFolder
+    let sample = (0..<3_000).map { UInt8($0 % 251) }
+    var inbox: String { scratch["inbox"] }
+
+    init() throws { scratch = try ScratchFolder() }
+
+    /// Sends `sample.bin` to a folder that holds `part`, and gives the number of bytes that were not sent again.
+    func resumedBytes(given part: [UInt8]) async throws -> UInt64? {
+        try scratch.write(part, to: "inbox/.vicinity-partial/" + Self.samplePart)
+        var resumed: UInt64?
+        try await FilePair.with { pair in
+            resumed = try await pair.transfer(scratch.write(sample, to: "sample.bin"), to: inbox).reports[0]
+                .resumedBytes
+        }
+        #expect(try scratch.read("inbox/sample.bin") == sample)
+        #expect(scratch.names(in: "inbox") == ["sample.bin"])
+        return resumed
+    }
+
+    @Test func theVersionOneSampleResumes() async throws {
+        #expect(try await resumedBytes(given: contents(ofFile: storedSample(Self.samplePart))) == 1_000)
+    }
+
+    @Test func aCompletePartNeedsNoData() async throws { #expect(try await resumedBytes(given: sample) == 3_000) }
+    @Test func aDamagedPartStartsOver() async throws { #expect(try await resumedBytes(given: [0, 1, 9]) == 0) }
+    @Test func anOverlongPartStartsOver() async throws { #expect(try await resumedBytes(given: sample + [0]) == 0) }
+
+    @Test func aReceiverThatClaimsMoreThanTheWholeFileGetsItFromTheStart() async throws {
+        try await FilePair.with { pair in
+            let sending = pair.send(try scratch.write([7, 8, 9], to: "a.bin"))
+            _ = try await pair.nextOffer()
+            let stream = try EventLoop.connections.withLock {
+                try #require(pair.receiver.driver.link(to: pair.sender.localPeer.id).streams.values.first)
+            }
+            try await stream.write(UInt64.max.bigEndianBytes + SHA256Hasher.hash([]))
+            var channel = TransferChannel(stream)
+            #expect(try await channel.read(exactly: 11) == [0, 0, 0, 0, 0, 0, 0, 0, 7, 8, 9])
+            stream.cancel()
+            #expect(await sending.sessionError?.code == .cancelled)
+        }
+    }
+
+    @Test(arguments: [true, false])
+    func aCancelledTransferResumesBetweenNewIdentities(senderCancels: Bool) async throws {
+        let bytes = sampleBytes(12 << 20)
+        let source = try scratch.write(bytes, to: "a.bin")
+        let arrived = Shared<UInt64>(0)
+        try await FilePair.with { [inbox] pair in
+            let sending = pair.send(source)
+            let offer = try await pair.nextOffer()
+            let saving = Task {
+                try await offer.save(in: inbox) { report in
+                    arrived.update { $0 = report.completedBytes }
+                    guard report.completedBytes >= 1 << 20 else { return }
+                    if senderCancels { sending.cancel() } else { withUnsafeCurrentTask { $0?.cancel() } }
+                }
+            }
+            #expect(await senderCancels ? sending.wasCancelled : saving.wasCancelled)
+            #expect(await (senderCancels ? saving.sessionError : sending.sessionError)?.code == .cancelled)
+            try await pair.expectMessagesStillFlow()
+        }
+        #expect(scratch.names(in: "inbox") == [".vicinity-partial"])
+        try await FilePair.with { pair in
+            let reports = try await pair.transfer(source, to: inbox).reports
+            #expect(reports.first?.resumedBytes == arrived.value)
+            #expect(reports.last?.fractionCompleted == 1)
+        }
+        #expect(try Data(scratch.read("inbox/a.bin")) == Data(bytes))
+        #expect(scratch.names(in: "inbox") == ["a.bin"])
+    }
+
+    @Test func hashingALongPrefixStopsWhenEitherSideCancels() async throws {
+        try await FilePair.with { pair in
+            for cancelsTask in [true, false] {
+                let (stream, chunks) = (try pair.offerByHand("a", size: 1), Shared(0))
+                let hashing = Shared<Task<SHA256Hasher, any Error>?>(nil)
+                hashing.update {
+                    $0 = Task {
+                        try await TransferChannel(stream).hash(first: 1 << 30) { _, _ in
+                            chunks.update { $0 += 1 }
+                            if cancelsTask { hashing.value?.cancel() } else { stream.cancel() }
+                            return []
+                        }
+                    }
+                }
+                await #expect(throws: (any Error).self) { try await hashing.value?.value }
+                #expect(chunks.value == 1)
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+import Foundation
+import Testing
+
+@testable import Session
+
+@Suite(.timeLimit(.minutes(1)))
+struct FileTransferTests {
+    let scratch: ScratchFolder
+    var inbox: String { scratch["inbox"] }
+
+    init() throws { scratch = try ScratchFolder() }
+
+    func save(_ offer: IncomingFile) -> Task<String, any Error> { Task { try await offer.save(in: inbox) } }
+
+    @Test(arguments: [0, 1, 65_536, 1 << 20, (3 << 20) + 17])
+    func aFileArrivesWholeBeforeItsSenderCompletes(size: Int) async throws {
+        let bytes = sampleBytes(size)
+        let reports = Shared<[UInt64]>([])
+        try await FilePair.with { pair in
+            let sending = pair.send(try scratch.write(bytes, to: "out/a.bin")) { report in
+                reports.update { $0.append(report.completedBytes) }
+            }
+            let offer = try await pair.nextOffer()
+            #expect((offer.name, offer.size, offer.peer) == ("a.bin", UInt64(size), pair.sender.localPeer.id))
+            let saving = save(offer)
+            try await sending.value
+            #expect(try Data(scratch.read("inbox/a.bin")) == Data(bytes))
+            #expect(try await saving.value == inbox + "/a.bin")
+        }
+        #expect(scratch.names(in: "inbox") == ["a.bin"])
+        #expect(reports.value == reports.value.sorted())
+        #expect([reports.value.first, reports.value.last] == [0, UInt64(size)])
+    }
+
+    @Test func anExistingFileIsKeptAndNoNameLeavesTheFolder() async throws {
+        let source = try scratch.write([1], to: "source")
+        try scratch.write([2], to: "inbox/a.bin")
+        try await FilePair.with { pair in
+            for name in ["a.bin", "../a.bin", scratch["a.bin"], "..", ".hidden"] {
+                try await pair.transfer(source, named: name, to: inbox)
+            }
+        }
+        #expect(scratch.names() == ["inbox", "source"])
+        #expect(scratch.names(in: "inbox") == ["_.hidden", "a (2).bin", "a (3).bin", "a (4).bin", "a.bin", "file"])
+        #expect(try scratch.read("inbox/a.bin") == [2])
+    }
+
+    @Test func decliningAndIgnoringAreDifferentResults() async throws {
+        let source = try scratch.write([1], to: "source")
+        try await FilePair.with { pair in
+            let sending = pair.send(source)
+            let offer = try await pair.nextOffer()
+            offer.decline()
+            #expect(await sending.sessionError?.code == .declined)
+            #expect(await save(offer).sessionError?.code == .invalidArgument)
+        }
+        var hasty = PeerSession.Configuration()
+        hasty.offerTimeout = .milliseconds(20)
+        try await FilePair.with(hasty) { #expect(await $0.send(source).sessionError?.code == .timedOut) }
+        #expect(scratch.names() == ["source"])
+    }
+
+    @Test func aSourceThatIsNoFileFailsBeforeAnythingIsOffered() async throws {
+        #expect(mkfifo(scratch["pipe"], 0o600) == 0)
+        try await FilePair.with { pair in
+            for path in [scratch["missing"], scratch.path, scratch["pipe"]] {
+                let error = await pair.send(path).sessionError
+                #expect(error?.code == .file)
+                #expect(error?.message.contains(path) == true)
+            }
+        }
+    }
+
+    @Test(arguments: [100, 2_000, 3_000])
+    func aSourceThatChangesFailsOnlyThatTransfer(newSize: Int) async throws {
+        let source = try scratch.write(sampleBytes(2_000), to: "source")
+        try FileManager.default.setAttributes(
+            [.modificationDate: Date(timeIntervalSinceNow: -60)], ofItemAtPath: source)
+        try await FilePair.with { pair in
+            let sending = pair.send(source)
+            let offer = try await pair.nextOffer()
+            try scratch.write(sampleBytes(newSize, seed: 2), to: "source")
+            let error = await save(offer).sessionError
+            #expect(error?.code == .transferFailed)
+            #expect(error?.message.contains("changed") == true && error?.message.contains(scratch.path) == false)
+            #expect(await sending.sessionError?.code == .file)
+            try await pair.expectMessagesStillFlow()
+        }
+        #expect(scratch.names(in: "inbox").isEmpty)
+    }
+
+    @Test func aFolderThatCannotBeMadeFailsOnlyThatTransfer() async throws {
+        let source = try scratch.write([1], to: "source")
+        try await FilePair.with { pair in
+            let sending = pair.send(source)
+            let offer = try await pair.nextOffer()
+            #expect(await Task { try await offer.save(in: source + "/inbox") }.sessionError?.code == .file)
+            let error = await sending.sessionError
+            #expect(error?.code == .transferFailed)
+            #expect(error?.message.contains(scratch.path) == false)
+            try await pair.expectMessagesStillFlow()
+        }
+    }
+
+    @Test(arguments: [1 << 60, UInt64.max])
+    func aFileLargerThanTheDiskIsRefusedAtOnce(size: UInt64) async throws {
+        try await FilePair.with { pair in
+            let stream = try pair.offerByHand("huge", size: size)
+            let error = try await save(pair.nextOffer()).sessionError
+            #expect(error?.message.contains("no space") == true)
+            #expect(await Task { try await stream.read() }.sessionError?.code == .transferFailed)
+        }
+        #expect(scratch.names(in: "inbox").isEmpty)
+    }
+
+    @Test(arguments: [
+        (UInt64(0).bigEndianBytes + [1, 2, 3] + repeatElement(0, count: 32), SessionError.Code.transferFailed),
+        (UInt64(2).bigEndianBytes, .protocolViolation), ([0, 0], .protocolViolation),
+    ])
+    func aSenderThatBreaksTheRulesLeavesNothingBehind(bytes: [UInt8], code: SessionError.Code) async throws {
+        try await FilePair.with { pair in
+            let stream = try pair.offerByHand("a.bin", size: 3)
+            try await stream.write(bytes)
+            stream.finish()
+            let offer = try await pair.nextOffer()
+            #expect(await save(offer).sessionError?.code == code)
+        }
+        #expect(scratch.names(in: "inbox").isEmpty)
+    }
+
+    @Test func twoTransfersOfOneFileAtOnceBothArrive() async throws {
+        let bytes = sampleBytes(3 << 20)
+        let source = try scratch.write(bytes, to: "a.bin")
+        try await FilePair.with { [inbox] pair in
+            async let first = pair.transfer(source, to: inbox)
+            async let second = pair.transfer(source, to: inbox)
+            for path in try await [first.path, second.path] { #expect(try Data(contents(ofFile: path)) == Data(bytes)) }
+        }
+        #expect(scratch.names(in: "inbox") == ["a (2).bin", "a.bin"])
+    }
+}
