@@ -78,6 +78,17 @@ struct HexInputTests {
         #expect(try read(wrap(message + "dead", at: 24)) == [message + "dead"])
     }
 
+    @Test func trailingBytesDoNotSwallowTheNextWrappedMessage() throws {
+        #expect(try read("\(wrap(message + "00", at: 24))\n\(wrap(query, at: 24))") == [message + "00", query])
+    }
+
+    @Test func aWrappedLineThatReadsAsAQueryForTheRootStartsNoMessage() throws {
+        let lines = [
+            "000084000000000100000000" + "016100" + "00630001000000780011", "ffffffff0001000000000000" + "0000010001",
+        ]
+        #expect(try read(lines.joined(separator: "\n")) == [lines.joined()])
+    }
+
     @Test func aBrokenMessageDoesNotSwallowItsNeighbours() throws {
         let (cut, loop) = (String(message.prefix(30)), "000000000001000000000000c00c00010001")
         for lines in [[query, cut, query], [query, "0000", query], [loop, loop, cut, query], [cut, query]] {

@@ -68,7 +68,7 @@ struct HexMessages {
 
     private mutating func addRow(_ bytes: [UInt8], at offset: Int) throws(HexLine.Problem) {
         guard halfByte == nil else { throw Self.oddDigits }
-        if followsRepetition, let row = lines.last, !row.isEmpty {
+        if followsRepetition, let row = lines.last {
             while let next = nextOffset, next < offset, length <= Self.maximumLength {
                 append(row)
                 nextOffset = next + row.count
@@ -84,7 +84,7 @@ struct HexMessages {
     }
 
     private mutating func append(_ bytes: [UInt8]) {
-        lines.append(bytes)
+        if !bytes.isEmpty { lines.append(bytes) }
         (length, followsBlank) = (length + bytes.count, false)
     }
 
@@ -92,8 +92,10 @@ struct HexMessages {
         guard !lines.isEmpty else { return false }
         let hasHeader: Bool = Self.startsLikeHeader(line)
         if Self.isWholeMessage(line) || (followsBlank && hasHeader) { return true }
-        guard followsBlank || hasHeader, let message = Self.decode(Array(lines.joined())) else { return false }
-        return followsBlank || message.trailingBytes.isEmpty
+        // Wrapped text has a short line only at the end of a message.
+        let followsEnd: Bool = followsBlank || (line.count >= 8 && line.count > lines[lines.count - 1].count)
+        guard followsEnd || hasHeader, let message = Self.decode(Array(lines.joined())) else { return false }
+        return followsEnd || message.trailingBytes.isEmpty
     }
 
     private mutating func endMessage() {
@@ -116,10 +118,11 @@ struct HexMessages {
             && bytes[4..<12].contains { $0 != 0 }
     }
 
-    /// A run of zeros in the middle of a message reads as an empty header with trailing bytes, which does not count.
+    /// The zeros in the middle of a message can read as a header and root names, so a real name is required.
     private static func isWholeMessage(_ bytes: [UInt8]) -> Bool {
         guard let message = decode(bytes) else { return false }
-        return !message.questions.isEmpty || DNSMessage.Section.allCases.contains { !message[$0].isEmpty }
+        let records: [ResourceRecord] = message.answers + message.authorities + message.additionals
+        return (message.questions.first?.name ?? records.first?.name)?.isRoot == false
     }
 
     private static func decode(_ bytes: [UInt8]) -> DNSMessage? {
