@@ -122,6 +122,7 @@ def test_our_client_outlives_junk_and_leaves_on_a_goodbye(a, b):
         (["nobody", "--timeout", "0.5"], "notDiscovered"),
         (["discoverable", "--timeout", "2", "--server", "Other"], "notDiscovered"),
         (["discoverable", "--timeout", "4", "-4"], "notResolved"),
+        (["--address", "nobody.local:1024", "--timeout", "0.5"], "notResolved"),
         (["--address", "192.0.2.1:1025"], "refused"),
         (["--address", "198.51.100.1:1024"], "unreachable"),
         (["--address", "192.0.2.77:1024"], "unreachable"),

@@ -71,11 +71,25 @@ enum LinkConnectCommand {
             return try AckLinkClient(
                 name: deviceName, type: type, serverName: arguments[server], configuration: configuration)
         case (nil, let text?):
-            let endpoints: [Endpoint] = try await HostAndPort(text).endpoints(
-                arguments, timeout: configuration.discoveryTimeout)
+            let endpoints: [Endpoint] = try await resolve(
+                HostAndPort(text), arguments, timeout: configuration.discoveryTimeout)
             return try AckLinkClient(name: deviceName, endpoints: endpoints, configuration: configuration)
         default:
             throw Failure.usage("give either a TYPE, such as \(AckLink.defaultServiceType), or --address HOST:PORT")
+        }
+    }
+
+    /// A host name that has no address fails the link like a server that cannot be resolved.
+    private static func resolve(_ host: HostAndPort, _ arguments: Arguments, timeout: Duration) async throws
+        -> [Endpoint]
+    {
+        do {
+            return try await host.endpoints(arguments, timeout: timeout)
+        } catch {
+            guard case let failure = Failure(error), failure.code == .notFound else { throw error }
+            report(.connecting, server: nil)
+            report(.failed(AckLinkError(.notResolved, failure.message)), server: nil)
+            throw failure
         }
     }
 

@@ -51,6 +51,24 @@ struct AckLinkLoopbackTests {
             events.count <= 1025 && events.first == .state(.connecting) && events.last == .state(.disconnected(nil)))
     }
 
+    @Test(arguments: [false, true])
+    func aServerWhoseAppIsBehindWaitsForIt(catchesUp: Bool) async throws {
+        let server = try startServer()
+        let link = try dial(server.port)
+        for number in 1...1030 { try await link.send(String(number)) }
+        var count = 0
+        if catchesUp {
+            for await case .message(let text, _) in server.events {
+                count += 1
+                if text == "1030" { break }
+            }
+        }
+        await server.close()
+        await link.close()
+        for await case .message in server.events { count += 1 }
+        #expect(catchesUp ? count == 1030 : count < 1024)
+    }
+
     @Test func aBusyPortAFullServerAndAClosedPortAreToldApart() async throws {
         let server = try startServer(maximumClients: 1)
         #expect(#expect(throws: AckLinkError.self) { try startServer(port: server.port) }?.code == .portInUse)

@@ -58,6 +58,14 @@ struct AckLinkStrengthTests {
         #expect(bench.machine.state == .connected && bench.strengths.min() == 80 && bench.machine.strength == 100)
     }
 
+    @Test func lossesAreFoundWhenSeveralMessagesAreInFlight() throws {
+        var bench = try AckLinkClientBench()
+        bench.run(until: 100)
+        bench.receive("dscv_shake")
+        try bench.play(String(repeating: "++++-+++++", count: 30), every: 16, delay: 100)
+        #expect(bench.machine.state == .connected && bench.strengths.min() == 80 && bench.machine.strength == 100)
+    }
+
     @Test func anOutageThatIsOverDoesNotEndTheLink() throws {
         var bench = try AckLinkClientBench.connected()
         try bench.play("++--------++++++", every: 16)
