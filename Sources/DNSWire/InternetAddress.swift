@@ -35,8 +35,10 @@ public struct InternetAddress: Hashable, Sendable {
 
     /// The 4 or 16 bytes of the address in network order.
     public var bytes: [UInt8] {
-        let lowBytes: [UInt8] = withUnsafeBytes(of: low.bigEndian) { Array($0) }
-        return family == .ipv4 ? Array(lowBytes[4...]) : withUnsafeBytes(of: high.bigEndian) { $0 + lowBytes }
+        withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { both in
+            UnsafeRawBufferPointer(rebasing: both[(family == .ipv4 ? 12 : 0)...])
+                .withMemoryRebound(to: UInt8.self) { Array($0) }
+        }
     }
 
     /// Whether the address is in 169.254.0.0/16 or fe80::/10.

@@ -63,6 +63,13 @@ struct CapturePacketTests {
         #expect(reading.warnings.isEmpty)
     }
 
+    @Test func fragmentsSeenOnABridgeAndItsPortGiveTheDatagramTwice() {
+        let frames = [0..<8, 8..<33].flatMap { range in
+            ["02", "03"].map { hex("0800 0000 000000\($0) 0001 02 06 0200000000010000") + piece(range) }
+        }
+        #expect(Reading(file.pcap(linkType: 276, frames)).datagrams.map(\.frameNumber) == [3, 4])
+    }
+
     @Test func ipv6FragmentsMayHoldFurtherHeaders() {
         let whole = hex("1100 010400000000") + udp
         let frames = [hex("3c00 0018 00000007") + whole[24...], hex("3c00 0001 00000007") + whole[..<24]]

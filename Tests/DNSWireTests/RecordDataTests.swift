@@ -26,6 +26,8 @@ struct RecordDataTests {
             #"16 foo.example.org. alpn="f\\\\oo\\,bar,h2""#
         ),
         (.svcb, "0001 00 0002 0000 0003 0001 35 0005 0004 666f6f62", #"1 . no-default-alpn key3="5" ech=Zm9vYg=="#),
+        (RecordType("MX")!, "000a c00c", "10 a.local."), (RecordType("DNAME")!, "0162 c00e", "b.local."),
+        (RecordType("RP")!, "c00e 00", "local. ."), (RecordType("PX")!, "0001 c00c c00e", "1 a.local. local."),
         (RecordType(rawValue: 731), "abcdef012345", ##"\# 6 ABCDEF012345"##),
     ]
 
@@ -68,6 +70,14 @@ struct RecordDataTests {
         #expect(answers.map(\.data.problem) == [problem, nil])
         #expect(answers[0].data == .opaque(OpaqueRecord(type: type, bytes: hex(data))))
         #expect(answers[1].data == .address(InternetAddress("192.0.2.1")!))
+    }
+
+    @Test func aCompressedNameInOpaqueDataSurvivesAMove() throws {
+        var message = try decodeExactly(response(type: RecordType("MX")!, data: hex("000a c00c")))
+        let spelledOut = hex("000a 0161 056c6f63616c 00")
+        #expect(message.answers[0].data.uncompressedBytes == spelledOut)
+        message.answers[0].name = name("moved.local")
+        #expect(try DNSMessage(decoding: message.encoded()).answers[0].data.uncompressedBytes == spelledOut)
     }
 
     @Test func anOPTRecordHasNoClassAndNoFlushBit() throws {

@@ -22,6 +22,7 @@ struct TXTRecordTests {
         let forms = try [[], [0]].map { try decodeExactly(response(type: .txt, data: $0)).answers[0].data }
         #expect(Set(forms) == [.txt(TXTRecord())])
         #expect(try TXTRecord(pairs: []).wireBytes == [0])
+        #expect(try TXTRecord(strings: [[UInt8]]()).wireBytes == [0])
     }
 
     @Test(arguments: [

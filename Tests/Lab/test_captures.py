@@ -202,6 +202,7 @@ def test_records_typed_by_hand_print_as_dig_prints_them(alone):
             "target": "a",
             "parameters": [{"key": k, "hex": v} for k, v in parameters.items()],
         },
+        {"type": "MX", "hex": "000a016100"},
         {"type": "TYPE65280", "hex": "abcdef"},
     ]
     answers = [{"name": odd, **each} for each in data]

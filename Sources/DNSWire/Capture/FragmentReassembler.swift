@@ -11,6 +11,7 @@ struct FragmentReassembler {
 
     private struct Key: Hashable {
         let interfaceIndex: Int
+        let linkInterfaceIndex: UInt32?
         let source: InternetAddress
         let destination: InternetAddress
         let identification: UInt32
@@ -47,7 +48,8 @@ struct FragmentReassembler {
         guard let fragment = packet.fragment else { return packet }
         guard packet.source.family == .ipv6 || packet.nextHeader == IPPacket.udp else { return nil }
         let key: Key = Key(
-            interfaceIndex: frame.interfaceIndex, source: packet.source, destination: packet.destination,
+            interfaceIndex: frame.interfaceIndex, linkInterfaceIndex: frame.linkType.interfaceIndex(in: frame.bytes),
+            source: packet.source, destination: packet.destination,
             identification: fragment.identification)
         if let then = partials[key]?.time, let now = frame.time, abs(now.seconds - then.seconds) > Self.lifetimeSeconds
         {

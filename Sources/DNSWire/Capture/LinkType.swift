@@ -53,6 +53,11 @@ package struct LinkType: Hashable, Sendable, CustomStringConvertible {
         }
     }
 
+    /// The interface that a frame of `tcpdump -i any` passed, where the frame says so.
+    func interfaceIndex(in frame: ArraySlice<UInt8>) -> UInt32? {
+        framing == .linuxCookedVersion2 ? ByteCursor(frame).peek(UInt32.self, at: 4) : nil
+    }
+
     private static func ipPacket(
         in frame: ArraySlice<UInt8>, etherTypeAt offset: Int, headerLength: Int
     ) -> ArraySlice<UInt8>? {

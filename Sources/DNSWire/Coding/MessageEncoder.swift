@@ -12,6 +12,9 @@ extension DNSMessage {
     ///
     /// An entry that alone exceeds the budget gets a datagram to itself (RFC 6762 §17). In a query, a datagram that
     /// is followed by more known answers has the TC bit (§7.2). Trailing bytes are left out.
+    ///
+    /// Receivers apply known answers only if all the questions fit in the first datagram, and see a probe only if it
+    /// fits in one. Make several messages of a query that is larger than that.
     public func encoded(budget: Int) throws(DNSEncodingError) -> [[UInt8]] {
         var packets: [[UInt8]] = []
         var writer: DNSMessageWriter = DNSMessageWriter(id: id, flags: flags, budget: budget)

@@ -13,9 +13,9 @@ package enum NameLayout: Equatable, Sendable {
 /// All values are equal, so that the types which hold one compare by meaning alone.
 package struct NameLayouts: Hashable, Sendable {
     package var owner: NameLayout = .automatic
-    /// The name inside the record's data; for SOA, the first.
+    /// The name inside the record's data; of two, the first.
     package var data: NameLayout = .automatic
-    /// The mailbox of an SOA record.
+    /// The second name, such as an SOA record's mailbox.
     package var mailbox: NameLayout = .automatic
 
     package static func == (left: NameLayouts, right: NameLayouts) -> Bool { true }

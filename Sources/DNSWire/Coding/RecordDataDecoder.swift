@@ -60,7 +60,10 @@ extension WireReader {
                 parameters: readTaggedValues(SVCBRecord.Parameter.init))
             return type == .svcb ? .svcb(binding) : .https(binding)
         case .opt: return .opt(try readTaggedValues(EDNSOption.init))
-        default: return .opaque(OpaqueRecord(type: type, bytes: try readRegion(remaining).unreadBytes))
+        default:
+            let named: NamedData? = try NamedData(type, from: &self, layout: &layout)
+            let bytes: [UInt8] = if let named { named.bytes } else { try readRegion(remaining).unreadBytes }
+            return .opaque(OpaqueRecord(type: type, bytes: bytes))
         }
     }
 

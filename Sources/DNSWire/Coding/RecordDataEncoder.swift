@@ -27,7 +27,11 @@ extension WireEncoder {
             for parameter in binding.parameters { write(tag: parameter.key, value: parameter.value) }
         case .opt(let options):
             for option in options { write(tag: option.code, value: option.data) }
-        case .opaque(let opaque): write(bytes: opaque.bytes)
+        case .opaque(let opaque):
+            guard let named = NamedData(opaque) else { return write(bytes: opaque.bytes) }
+            if let preference = named.preference { write(integer: preference) }
+            write(named.name, layout: layout.data, mayCompress: false)
+            if let second = named.secondName { write(second, layout: layout.mailbox, mayCompress: false) }
         }
     }
 

@@ -4,22 +4,17 @@ public struct NSECRecord: Hashable, Sendable {
     public var nextName: DNSName
     /// Whole blocks of window, length and bits. Senders pad, repeat and misorder them, so they are kept as sent.
     package let bitmap: [UInt8]
+    /// The same types in the shortest form (RFC 4034 §4.1.2), so that comparing records is comparing bytes.
+    package let shortestBitmap: [UInt8]
 
-    /// Creates the data of an NSEC record with the shortest bitmap for `types` (RFC 4034 §4.1.2).
+    /// Creates the data of an NSEC record with the shortest bitmap for `types`.
     public init(nextName: DNSName, types: some Sequence<RecordType>) {
-        var bitmap: [UInt8] = []
-        var blockStart: Int = 0
-        for value in types.map(\.rawValue).sorted() {
-            let (window, byteIndex): (UInt8, Int) = (UInt8(value >> 8), Int(value & 0xff) / 8)
-            if bitmap.isEmpty || bitmap[blockStart] != window {
-                blockStart = bitmap.count
-                bitmap += [window, 0]
-            }
-            bitmap += repeatElement(0, count: blockStart + 3 + byteIndex - bitmap.count)
-            bitmap[blockStart + 1] = UInt8(byteIndex + 1)
-            bitmap[blockStart + 2 + byteIndex] |= 0x80 >> UInt8(value & 7)
+        let blocks: [UInt8] = types.flatMap { type -> [UInt8] in
+            let byteIndex: Int = Int(type.rawValue & 0xff) / 8
+            let header: [UInt8] = [UInt8(type.rawValue >> 8), UInt8(byteIndex + 1)]
+            return header + repeatElement(0, count: byteIndex) + [0x80 >> UInt8(type.rawValue & 7)]
         }
-        self.init(nextName: nextName, validBitmap: bitmap)
+        self.init(nextName: nextName, validBitmap: Self.shortest(blocks))
     }
 
     /// Creates the data with a bitmap as some sender wrote it, or `nil` if that is not a run of whole blocks.
@@ -33,51 +28,67 @@ public struct NSECRecord: Hashable, Sendable {
     }
 
     init(nextName: DNSName, validBitmap: [UInt8]) {
-        (self.nextName, bitmap) = (nextName, validBitmap)
+        (self.nextName, bitmap, shortestBitmap) = (nextName, validBitmap, Self.shortest(validBitmap))
     }
 
     /// The listed types, in ascending order.
     public var types: [RecordType] {
-        var values: Set<UInt16> = []
-        forEachBlock { window, bits in
+        var types: [RecordType] = []
+        Self.forEachBlock(of: shortestBitmap) { window, bits in
             for (index, byte) in bits.enumerated() where byte != 0 {
                 for bit in 0..<8 where byte & (0x80 >> bit) != 0 {
-                    values.insert(window << 8 | UInt16(index * 8 + bit))
+                    types.append(RecordType(rawValue: UInt16(window << 8 | (index * 8 + bit))))
                 }
             }
         }
-        return values.sorted().map(RecordType.init(rawValue:))
+        return types
     }
 
     /// Whether `type` is listed.
     public func contains(_ type: RecordType) -> Bool {
-        var isListed: Bool = false
-        forEachBlock { window, bits in
-            guard window == type.rawValue >> 8, let byte = bits.dropFirst(Int(type.rawValue & 0xff) / 8).first else {
-                return
-            }
-            if byte & (0x80 >> (type.rawValue & 7)) != 0 { isListed = true }
+        var byte: UInt8 = 0
+        Self.forEachBlock(of: shortestBitmap) { window, bits in
+            if window == type.rawValue >> 8 { byte = bits.dropFirst(Int(type.rawValue & 0xff) / 8).first ?? 0 }
         }
-        return isListed
-    }
-
-    private func forEachBlock(_ body: (_ window: UInt16, _ bits: ArraySlice<UInt8>) -> Void) {
-        var start: Int = 0
-        while start < bitmap.count {
-            let end: Int = start + 2 + Int(bitmap[start + 1])
-            body(UInt16(bitmap[start]), bitmap[start + 2..<end])
-            start = end
-        }
+        return byte & (0x80 >> (type.rawValue & 7)) != 0
     }
 
     /// Whether the next name and the listed types are the same, however the bitmaps are padded.
     public static func == (left: NSECRecord, right: NSECRecord) -> Bool {
-        left.nextName == right.nextName && (left.bitmap == right.bitmap || left.types == right.types)
+        left.nextName == right.nextName && left.shortestBitmap == right.shortestBitmap
     }
 
     /// Hashes the next name and the listed types.
     public func hash(into hasher: inout Hasher) {
         hasher.combine(nextName)
-        hasher.combine(types)
+        shortestBitmap.withUnsafeBytes { hasher.combine(bytes: $0) }
+    }
+
+    private static func shortest(_ bitmap: [UInt8]) -> [UInt8] {
+        var (isShortest, previousWindow): (Bool, Int) = (true, -1)
+        forEachBlock(of: bitmap) { window, bits in
+            if window <= previousWindow || bits.last ?? 0 == 0 { isShortest = false }
+            previousWindow = window
+        }
+        if isShortest { return bitmap }
+        var windows: [Int: [UInt8]] = [:]
+        forEachBlock(of: bitmap) { window, bits in
+            for (index, byte) in bits.enumerated() where byte != 0 {
+                windows[window, default: Array(repeating: 0, count: 32)][index] |= byte
+            }
+        }
+        return windows.sorted { $0.key < $1.key }.flatMap { window, bits -> [UInt8] in
+            let last: Int = bits.lastIndex { $0 != 0 } ?? 0
+            return [UInt8(window), UInt8(last + 1)] + bits[...last]
+        }
+    }
+
+    private static func forEachBlock(of bitmap: [UInt8], _ body: (_ window: Int, _ bits: ArraySlice<UInt8>) -> Void) {
+        var start: Int = 0
+        while start < bitmap.count {
+            let end: Int = start + 2 + Int(bitmap[start + 1])
+            body(Int(bitmap[start]), bitmap[start + 2..<end])
+            start = end
+        }
     }
 }

@@ -64,7 +64,7 @@ public enum RecordData: Hashable, Sendable {
 public struct OpaqueRecord: Hashable, Sendable {
     /// The type of the record.
     public let type: RecordType
-    /// The data as it stood on the wire.
+    /// The data as on the wire, with the names in DNAME, MX, AFSDB, RT, KX, RP and PX data spelled out.
     public let bytes: [UInt8]
     /// Why the data could not be read as its type, or `nil` if nobody tried. It does not count towards equality.
     public internal(set) var problem: DNSDecodingError?

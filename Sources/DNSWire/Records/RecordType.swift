@@ -43,6 +43,7 @@ extension RecordType: LosslessStringConvertible {
         genericPrefix: "TYPE",
         names: [
             1: "A", 2: "NS", 5: "CNAME", 6: "SOA", 10: "NULL", 12: "PTR", 13: "HINFO", 15: "MX", 16: "TXT", 17: "RP",
+            18: "AFSDB", 21: "RT", 26: "PX", 36: "KX",
             25: "KEY", 28: "AAAA", 29: "LOC", 33: "SRV", 35: "NAPTR", 39: "DNAME", 41: "OPT", 43: "DS", 44: "SSHFP",
             46: "RRSIG", 47: "NSEC", 48: "DNSKEY", 50: "NSEC3", 52: "TLSA", 64: "SVCB", 65: "HTTPS", 250: "TSIG",
             255: "ANY", 256: "URI", 257: "CAA",

@@ -12,11 +12,14 @@ public struct TXTRecord: Hashable, Sendable {
         wireBytes = [0]
     }
 
+    /// Data of length zero, which is accepted but must not be published (RFC 6763 §6.1).
+    package static let zeroLength: TXTRecord = TXTRecord(validWireBytes: [])
+
     init(validWireBytes: [UInt8]) {
         wireBytes = validWireBytes
     }
 
-    /// Creates a record of exactly these strings, which need not be pairs. No strings give data of length zero.
+    /// Creates a record of exactly these strings, which need not be pairs. No strings give one empty one.
     public init(strings: some Sequence<some Collection<UInt8>>) throws(TXTRecordError) {
         var bytes: [UInt8] = []
         for string in strings {
@@ -25,7 +28,7 @@ public struct TXTRecord: Hashable, Sendable {
             bytes.append(contentsOf: string)
         }
         guard bytes.count <= UInt16.max else { throw .recordTooLong(length: bytes.count) }
-        wireBytes = bytes
+        wireBytes = bytes.isEmpty ? [0] : bytes
     }
 
     /// Every string in order, with empty ones and repeated keys.

@@ -14,6 +14,7 @@ extension RecordData: CustomStringConvertible {
         case .svcb(let binding), .https(let binding):
             return binding.parameters.reduce(into: "\(binding.priority) \(binding.target)") { $0 += " \($1)" }
         case .txt, .opt, .opaque:
+            if case .opaque(let opaque) = self, let named = NamedData(opaque) { return named.text }
             let bytes: [UInt8] = uncompressedBytes
             return bytes.isEmpty ? "\\# 0" : "\\# \(bytes.count) \(Presentation.hex(bytes).uppercased())"
         }

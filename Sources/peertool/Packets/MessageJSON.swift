@@ -84,9 +84,7 @@ extension JSON {
 
     private init(layoutOf record: ResourceRecord) {
         self.init(layout: record.layout)
-        guard case .nsec(let existing) = record.data,
-            existing.bitmap != NSECRecord(nextName: existing.nextName, types: existing.types).bitmap
-        else { return }
+        guard case .nsec(let existing) = record.data, existing.bitmap != existing.shortestBitmap else { return }
         self["bitmap"] = JSON(hex: existing.bitmap)
     }
 

@@ -64,7 +64,9 @@ extension JSONFields.Kind<InternetAddress> {
 extension JSONFields.Kind<TXTRecord> {
     fileprivate static var strings: Self {
         let list: JSONFields.Kind<[[UInt8]]> = .array(of: .text)
-        return Self(expectation: list.expectation) { try list.convert($0).map(TXTRecord.init(strings:)) }
+        return Self(expectation: list.expectation) { json in
+            try list.convert(json).map { $0.isEmpty ? .zeroLength : try TXTRecord(strings: $0) }
+        }
     }
 }
 
