@@ -23,12 +23,22 @@ TERMS = {"maximumMessageSize": 16 << 20, "meshPort": 0, "addresses": []}
 _PIECE = 60_000  # leaves room in a record for the frame's header and the tag
 
 
+class ChannelResetError(Exception):
+    """The other side ended a channel early."""
+
+
 @dataclass
 class _Channel:
     credit: int = 65_536  # ours to spend
     allowance: int = 65_536  # theirs
     unread: bytearray = field(default_factory=bytearray)
     is_finished: bool = False
+    reset: Frame | None = None
+
+    def unless_reset(self) -> _Channel:
+        if self.reset:
+            raise ChannelResetError(f"reason {self.reset['reason']}: {self.reset['text']}")
+        return self
 
 
 class Peer(Connection):
@@ -78,7 +88,7 @@ class Peer(Connection):
     def write(self, number: int, data: bytes, *, finish: bool = False) -> None:
         channel, rest = self._channels[number], memoryview(data)
         while rest:
-            count = min(len(rest), _PIECE, self.wait("credit", lambda: channel.credit))
+            count = min(len(rest), _PIECE, self.wait("credit", lambda: channel.unless_reset().credit))
             with self._changed:
                 channel.credit -= count
             self.send("data", channel=number, bytes=bytes(rest[:count]))
@@ -90,7 +100,7 @@ class Peer(Connection):
         """Read `count` bytes, or fewer if the other side finishes first."""
         channel, data = self._channels[number], bytearray()
         while len(data) < count:
-            self.wait("data", lambda: channel.unread or channel.is_finished)
+            self.wait("data", lambda: channel.unread or channel.unless_reset().is_finished)
             with self._changed:
                 piece = channel.unread[: count - len(data)]
                 del channel.unread[: len(piece)]
@@ -176,6 +186,8 @@ class Peer(Connection):
                 channel.unread += arrived["bytes"]
             case "finish":
                 channel.is_finished = True
+            case "reset":
+                channel.reset = arrived
             case "open":
                 self._channels[arrived["channel"]] = channel
                 super()._handle(arrived)

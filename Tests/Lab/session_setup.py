@@ -1,0 +1,65 @@
+"""Puts peertool and the Python peer on lab hosts, for the session tests."""
+
+from __future__ import annotations
+
+import socket
+
+import peertool
+from lab import Host
+from peertool import PATIENCE, Program, Word
+from probes import inside
+from python_peer.handshake import Party
+from python_peer.peer import Peer
+
+PORT = 4000
+MIB = 1 << 20
+
+
+def advertise(host: Host, *flags: Word) -> Program:
+    """Start alice on PORT. She accepts everyone."""
+    alice = peertool.start(
+        host, "advertise", "demo", "--name", "alice", "--port", PORT, "--accept", "all", "--json", *flags
+    )
+    alice.wait_for("published")
+    return alice
+
+
+def connect(host: Host, address: str, *flags: Word, port: int = PORT) -> Program:
+    """Start bob."""
+    return peertool.start(host, "connect", "--address", f"{address}:{port}", "--name", "bob", "--json", *flags)
+
+
+def chat(host: Host, name: str, *flags: Word) -> Program:
+    return peertool.start(host, "chat", "demo", "--name", name, "--json", *flags)
+
+
+def dial(host: Host, target: Host) -> socket.socket:
+    with inside(host):
+        return socket.create_connection((target.ipv4, PORT), PATIENCE)
+
+
+def listen(host: Host, port: int = PORT) -> socket.socket:
+    with inside(host):
+        listener = socket.create_server((host.ipv4, port))
+    listener.settimeout(PATIENCE)
+    return listener
+
+
+def python_inviter(host: Host, target: Host, party: Party | None = None) -> Peer:
+    """A Python peer that has invited `target` and been accepted."""
+    peer = Peer(dial(host, target), party or Party(), is_inviter=True)
+    peer.invite()
+    return peer
+
+
+def python_receiver(listener: socket.socket, party: Party | None = None) -> Peer:
+    """A Python peer that has accepted the next invitation."""
+    peer = Peer(listener.accept()[0], party or Party(), is_inviter=False)
+    peer.await_invitation()
+    peer.accept()
+    return peer
+
+
+def echoes(peer: Peer, message: bytes = b"still there?") -> bool:
+    peer.send_message(message)
+    return peer.receive_message() == message
