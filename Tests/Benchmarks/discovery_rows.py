@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import socket
 import struct
 import subprocess
@@ -81,7 +82,7 @@ def _our_first_line(plan: Plan, server: list[str], client: list[str], phrase: st
         let_answers_age(sent, plan)
         watch = Stopwatch(b, [peertool.BINARY, *client, "-4", "--json"])
         seconds = watch.time_of(phrase)
-        stop(watch.process)
+        stop(watch.process, signal.SIGKILL)
         return {"seconds": seconds}
 
     with Lab(2) as lab:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import peertool
-from lab import Argv, Host, Lab, polling
+from lab import Argv, Host, Lab, polling, stop
 from measuring import (
     PATIENCE,
     TYPE,
@@ -65,7 +66,7 @@ def under_load(plan: Plan) -> list[Figure]:
 
 
 @contextmanager
-def _link(server: Argv) -> Iterator[tuple[Host, Host, subprocess.Popen[str]]]:
+def _link(server: Argv) -> Iterator[tuple[Host, Host]]:
     """Two hosts, the first running `server` on PORT."""
     with Lab(2) as lab:
         a, b = lab.hosts
@@ -73,19 +74,20 @@ def _link(server: Argv) -> Iterator[tuple[Host, Host, subprocess.Popen[str]]]:
         for _ in polling(f"{server[0]} to listen"):
             if a.run(["ss", "-Hltn", f"sport = {PORT}"]).stdout:
                 break
-        yield a, b, process
+        yield a, b
+        stop(process, signal.SIGKILL)
 
 
 @contextmanager
 def _workload(name: str, *words: peertool.Word) -> Iterator[Sampler]:
     # A lab host's /run is in memory, so the disk stays out of the figures.
-    with _link([WORKLOADS, "serve", PORT, "/run"]) as (a, b, _):
+    with _link([WORKLOADS, "serve", PORT, "/run"]) as (a, b):
         yield lambda: printed_sample(b, [WORKLOADS, name, f"{a.ipv4}:{PORT}", *words])
 
 
 @contextmanager
 def _asyncio(count: int) -> Iterator[Sampler]:
-    with _link([*ASYNCIO, "serve", PORT]) as (a, b, _):
+    with _link([*ASYNCIO, "serve", PORT]) as (a, b):
         yield lambda: printed_sample(b, [*ASYNCIO, "send", a.ipv4, PORT, str(count)])
 
 
@@ -95,7 +97,7 @@ def _sockperf() -> Iterator[Sampler]:
         text = b.run(["sockperf", "ping-pong", "--tcp", "-i", a.ipv4, "-p", PORT, "-m64", "-t1", "--full-rtt"]).stdout
         return {"median": float(re.findall(r"percentile 50.000 = *([\d.]+)", text)[0]) / 1e6}
 
-    with _link(["sockperf", "server", "--tcp", "-p", PORT]) as (a, b, _):
+    with _link(["sockperf", "server", "--tcp", "-p", PORT]) as (a, b):
         yield sample
 
 
@@ -105,7 +107,7 @@ def _iperf3() -> Iterator[Sampler]:
         report = json.loads(b.run(["iperf3", "--client", a.ipv4, "--port", PORT, "--time", "1", "--json"]).stdout)
         return {"rate": report["end"]["sum_received"]["bits_per_second"] / 8}
 
-    with _link(["iperf3", "--server", "--port", PORT]) as (a, b, _):
+    with _link(["iperf3", "--server", "--port", PORT]) as (a, b):
         yield sample
 
 
