@@ -22,6 +22,8 @@ extension PeerSession {
         public var heartbeatInterval: Duration = .seconds(1)
         /// The silence after which a peer counts as lost, two heartbeat intervals at least.
         public var heartbeatTimeout: Duration = .seconds(4)
+        /// How long a peer that takes no messages may hold up a send to several peers before it is disconnected.
+        public var stallTimeout: Duration = .seconds(10)
         /// How long an incoming stream or file waits for the app to use it.
         public var offerTimeout: Duration = .seconds(60)
 
@@ -33,7 +35,8 @@ extension PeerSession {
             return ConnectionSettings(
                 maximumMessageSize: UInt32(clamping: min(maximumMessageSize, 1 << 30)),
                 maximumChannels: min(max(maximumChannels, 0), Int(UInt16.max)), heartbeatInterval: interval,
-                heartbeatTimeout: max(TimeSpan(heartbeatTimeout), interval * 2), offerTimeout: TimeSpan(offerTimeout))
+                heartbeatTimeout: max(TimeSpan(heartbeatTimeout), interval * 2), stallTimeout: TimeSpan(stallTimeout),
+                offerTimeout: TimeSpan(offerTimeout))
         }
     }
 }

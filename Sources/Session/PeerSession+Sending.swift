@@ -24,7 +24,8 @@ extension PeerSession {
 
     /// Queues a message for several peers. If one is not connected, it throws and sends nothing.
     ///
-    /// Each peer gets the message as soon as it has room, and the call returns when the slowest has.
+    /// Each peer gets the message as soon as it has room, and the call returns when the slowest has. One that takes
+    /// nothing for `stallTimeout` meanwhile is disconnected, so that it cannot hold up the others for good.
     public nonisolated(nonsending) func send(_ bytes: [UInt8], to peers: [PeerID], delivery: Delivery = .reliable)
         async throws
     {
@@ -35,15 +36,20 @@ extension PeerSession {
         if let (send, links) = waiting { try await wait(for: send, on: links) }
     }
 
-    /// Queues a message for every peer that is connected now. It is no error if there is none, or if one leaves meanwhile.
+    /// Queues a message for every peer that is connected now, as sending to several peers does. It is no error if there
+    /// is none, or if one leaves meanwhile. If the message is too large for some, the rest get it before the call throws.
     public nonisolated(nonsending) func broadcast(_ bytes: [UInt8], delivery: Delivery = .reliable) async throws {
         try Task.checkCancellation()
+        var refusal: SessionError?
         let waiting: (PendingSend, [Link])? = try loop.withLock { () throws(SessionError) in
             guard !driver.isClosed else { throw .sessionClosed }
-            return try enqueue(bytes, on: driver.members.values.compactMap(\.link), delivery: delivery)
+            let links: [Link] = driver.members.values.compactMap(\.link)
+            refusal = links.lazy.compactMap { $0.refusal(ofMessageSize: bytes.count) }.first
+            let able: [Link] = refusal == nil ? links : links.filter { $0.refusal(ofMessageSize: bytes.count) == nil }
+            return try enqueue(bytes, on: able, delivery: delivery)
         }
-        guard let (send, links) = waiting else { return }
-        do { try await wait(for: send, on: links) } catch is SessionError {}
+        do { if let (send, links) = waiting { try await wait(for: send, on: links) } } catch is SessionError {}
+        if let refusal { throw refusal }
     }
 
     /// Waits until every connected peer has received all reliable messages queued so far.
@@ -63,15 +69,10 @@ extension PeerSession {
     private func enqueue(_ bytes: [UInt8], on links: some Collection<Link>, delivery: Delivery) throws(SessionError)
         -> (PendingSend, [Link])?
     {
-        for link in links where bytes.count > link.connection.maximumMessageSize {
-            throw SessionError(
-                .messageTooLarge,
-                "a message to \(link.connection.peerName) has at most \(link.connection.maximumMessageSize) bytes, "
-                    + "and this one has \(bytes.count); use a stream or a file")
-        }
+        for link in links { if let refusal = link.refusal(ofMessageSize: bytes.count) { throw refusal } }
         var send: PendingSend?
         for link in links where !link.trySend(bytes, delivery: delivery) {
-            let pending: PendingSend = send ?? PendingSend()
+            let pending: PendingSend = send ?? PendingSend(isShared: links.count > 1)
             link.sendLater(bytes, for: pending)
             send = pending
         }

@@ -45,6 +45,8 @@ public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
         case peerLeft
         /// The connection broke, or the peer fell silent.
         case connectionLost
+        /// A peer stopped reading messages while others waited, and was disconnected for it.
+        case tooSlow
         /// Bytes were damaged on the way, or one side broke the protocol.
         case protocolViolation
         /// The peer is not in the session.

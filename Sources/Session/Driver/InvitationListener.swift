@@ -3,7 +3,7 @@ final class InvitationListener: @unchecked Sendable {
     private let acceptor: Acceptor
     private let events: EventQueue<PeerAdvertiser.Event>
     private var pending: FairShare<Link> = FairShare(capacity: ProtocolLimits.pendingInvitations)
-    private var isClosed: Bool = false
+    private var attempts: AttemptLimit = AttemptLimit()
 
     /// One connection on its way to becoming an invitation.
     private final class Arrival: @unchecked Sendable {
@@ -32,7 +32,7 @@ final class InvitationListener: @unchecked Sendable {
 
     /// Ends what the app has not seen. An invitation that it has taken can still be answered.
     func close() {
-        isClosed = true
+
         acceptor.close()
         var unseen: [Link] = []
         events.removeAll { event in
@@ -40,7 +40,8 @@ final class InvitationListener: @unchecked Sendable {
             unseen.append(invitation.link)
             return true
         }
-        for link in pending.members where unseen.contains(link) || link.connection.phase == .awaitingContext {
+        for link in pending.members
+        where unseen.contains(link) || link.isVerifying || link.connection.phase == .awaitingContext {
             link.close(.leaving, because: .disconnectedHere)
         }
     }
@@ -48,6 +49,9 @@ final class InvitationListener: @unchecked Sendable {
     private func receive(_ link: Link, request: InviteRequest) {
         guard let credentials = link.credentials, !request.isMeshJoin else {
             return link.close(.declined, because: SessionError(.declined, "an advertiser takes no mesh joins"))
+        }
+        guard attempts.admit(from: link.endpoint.host.address, at: SystemClock.now) else {
+            return link.close(.busy, because: SessionError(.busy, "too many invitations that were not accepted"))
         }
         let arrival: Arrival = Arrival(link, credentials: credentials, timeout: request.timeout)
         link.onEvent = { self.handle($0, of: arrival) }
@@ -73,7 +77,7 @@ final class InvitationListener: @unchecked Sendable {
 
     private func presentIfReady(_ arrival: Arrival) {
         guard arrival.isVerified, let context = arrival.context else { return }
-        guard !isClosed else { return arrival.link.close(.leaving, because: .disconnectedHere) }
+
         let left: TimeSpan = arrival.link.connection.phaseDeadline.map { $0 - SystemClock.now } ?? arrival.timeout
         let invitation: Invitation = Invitation(
             arrival.link, credentials: arrival.credentials, context: context, timeout: max(left, .zero).duration
@@ -93,6 +97,7 @@ final class InvitationListener: @unchecked Sendable {
     /// Events that the app has not taken go with their connection, which is what bounds the queue.
     private func forget(_ arrival: Arrival) {
         pending.remove(arrival.link)
+        if arrival.invitation?.state == .accepted { attempts.refund(arrival.link.endpoint.host.address) }
         events.removeAll { event in
             switch event {
             case .invitation(let invitation): invitation === arrival.invitation

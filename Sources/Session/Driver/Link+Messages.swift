@@ -4,6 +4,10 @@ final class PendingSend: @unchecked Sendable {
     private var failure: SessionError?
     private var waiter: Waiter<Void>?
     private(set) var isCancelled: Bool = false
+    /// Whether the call also sends to other peers, whose next messages wait with it.
+    let isShared: Bool
+
+    init(isShared: Bool = false) { self.isShared = isShared }
 
     func expectOneMore() { remaining += 1 }
 
@@ -35,6 +39,14 @@ final class PendingSend: @unchecked Sendable {
 }
 
 extension Link {
+    func refusal(ofMessageSize size: Int) -> SessionError? {
+        guard size > connection.maximumMessageSize else { return nil }
+        return SessionError(
+            .messageTooLarge,
+            "a message to \(connection.peerName) has at most \(connection.maximumMessageSize) bytes, "
+                + "and this one has \(size); use a stream or a file")
+    }
+
     /// Gives `false` if the peer is too far behind to take the message now.
     func trySend(_ message: [UInt8], delivery: PeerSession.Delivery) -> Bool {
         if delivery == .unreliable, datagrams?.trySend(message) == true { return true }
@@ -47,6 +59,9 @@ extension Link {
     func sendLater(_ message: [UInt8], for send: PendingSend) {
         send.expectOneMore()
         waitingSends.append((message, send))
+        guard send.isShared else { return }
+        sharedSendCount += 1
+        pump()
     }
 
     func awaitReceipt(for send: PendingSend) {
@@ -57,15 +72,21 @@ extension Link {
     }
 
     func withdrawCancelledSends() {
-        waitingSends.removeAll { $0.send.isCancelled }
+        waitingSends.removeAll { _, send in
+            if send.isCancelled, send.isShared { sharedSendCount -= 1 }
+            return send.isCancelled
+        }
+        pump()
         waitingReceipts.removeAll { $0.send.isCancelled }
     }
 
     func admitWaitingSends() {
         while connection.phase == .connected, connection.messageSender.hasRoom, let waiting = waitingSends.popFirst() {
             connection.sendMessage(waiting.message)
+            if waiting.send.isShared { sharedSendCount -= 1 }
             waiting.send.settle(failure: nil)
         }
+        connection.setHoldsUpOthers(sharedSendCount > 0, now: SystemClock.now)
     }
 
     func settleReceipts(failure: SessionError?) {

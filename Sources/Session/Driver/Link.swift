@@ -17,6 +17,7 @@ final class Link: Equatable, @unchecked Sendable {
     var streams: [UInt32: PeerStream] = [:]
     var datagrams: DatagramSocket?
     var waitingSends: Queue<(message: [UInt8], send: PendingSend)> = Queue()
+    var sharedSendCount: Int = 0
     var waitingReceipts: [(count: UInt64, send: PendingSend)] = []
     var closeWaiters: [Waiter<Void>] = []
     var wasConnected: Bool = false

@@ -48,7 +48,7 @@ final class Mesh: @unchecked Sendable {
 
     func receive(_ introduction: Introduction, over link: Link) {
         let peer: Fingerprint = introduction.fingerprint
-        guard session.members[peer] == nil, session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true else {
+        guard session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true else {
             return
         }
         introductions.add(
@@ -63,7 +63,10 @@ final class Mesh: @unchecked Sendable {
             let isUnderWay: Bool =
                 session.roster.state(of: peer) != nil
                 || joins.members.contains { $0.connection.remote?.peer.fingerprint == peer }
-            guard !isUnderWay, session.roster.hasRoom(for: peer), !session.inbox.isOverdue else { continue }
+            guard !isUnderWay, session.roster.hasRoom(for: peer), !session.inbox.isOverdue else {
+                introductions.postpone(peer, now: now)
+                continue
+            }
             let deadline: Instant = now + ProtocolLimits.joinTimeout
             let request: Candidate.Request = Candidate.Request(
                 endpoints: endpoints, expected: peer, deadline: deadline, dialDeadline: deadline, isMeshJoin: true)

@@ -55,7 +55,7 @@ extension SessionDriver {
     /// Tries the other addresses when one led somewhere else: a private address can exist on both machines.
     func redial(_ candidate: Candidate, after error: SessionError) -> Bool {
         guard let link = candidate.link, link.connection.remote == nil, var request = candidate.request,
-            [.wrongPeer, .incompatible, .connectionLost, .protocolViolation, .timedOut].contains(error.code)
+            [.wrongPeer, .incompatible, .connectionLost, .protocolViolation, .unreachable].contains(error.code)
         else { return false }
         request.endpoints.removeAll { $0 == link.endpoint }
         guard !request.endpoints.isEmpty, SystemClock.now < request.dialDeadline else { return false }

@@ -100,6 +100,7 @@ final class SessionDriver: @unchecked Sendable {
         }
         if members[peer.fingerprint] === candidate { members[peer.fingerprint] = nil }
         if error.code == .untrusted { mesh?.introductions.dismiss(peer.fingerprint) }
+        if [.peerLeft, .tooSlow].contains(error.code) { mesh?.introductions.forget(peer.fingerprint) }
         roster.ended(candidate.id, to: peer.fingerprint, because: error)
         if let waiter, error.code != .alreadyConnected || !follow(peer, with: waiter) { waiter.resume(throwing: error) }
         applyRosterActions()

@@ -1,15 +1,8 @@
 extension GroupDriver {
     private static let maximumUnreadCodes: Int = 64
 
-    /// Taking an event gives the inviter its comparison code before the app has seen it. The pace keeps a party in the
-    /// middle from trying code after code.
     func receive(_ events: EventSequence<PeerAdvertiser.Event>) async {
-        var pace: BurstLimit = BurstLimit(burst: 2 * ProtocolLimits.pendingInvitations, interval: .milliseconds(100))
-        for await event in events {
-            handle(event)
-            let pause: TimeSpan = pace.pause(afterEventAt: SystemClock.now)
-            if pause > .zero { try? await Task.sleep(for: pause.duration) }
-        }
+        for await event in events { handle(event) }
     }
 
     /// Turns an invitation away for now, without the lasting effect of declining it.

@@ -71,7 +71,7 @@ extension SessionError: FailureConvertible {
         case .invalidArgument: .usage(message)
         case .unreachable, .timedOut: Failure(.notFound, message)
         case .declined, .full, .busy: Failure(.declined, message)
-        case .peerLeft, .connectionLost, .protocolViolation, .notConnected: Failure(.connectionLost, message)
+        case .peerLeft, .connectionLost, .tooSlow, .protocolViolation, .notConnected: Failure(.connectionLost, message)
         default: Failure(.failure, message)
         }
     }

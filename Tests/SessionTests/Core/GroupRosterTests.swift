@@ -199,17 +199,3 @@ struct GroupRosterTests {
         #expect(time.roster.records[time.peer]?.isMember == true)
     }
 }
-
-struct BurstLimitTests {
-    @Test func aBurstPassesAndTheRestIsSpacedOut() {
-        var limit = BurstLimit(burst: 3, interval: .seconds(1))
-        var now = Instant.zero
-        let pauses = (0..<5).map { _ in
-            let pause = limit.pause(afterEventAt: now)
-            now += pause
-            return pause.milliseconds
-        }
-        #expect(pauses == [0, 0, 1_000, 1_000, 1_000])
-        #expect(limit.pause(afterEventAt: now + .seconds(3)) == .zero)
-    }
-}

@@ -43,7 +43,10 @@ extension Connection {
 
     mutating func phaseTimedOut() {
         switch phase {
-        case .handshaking: end(because: SessionError(.timedOut, "the other end did not finish the handshake in time"))
+        case .handshaking:
+            end(
+                because: SessionError(
+                    .unreachable, "the other end took the connection but did not finish the handshake"))
         case .draining: close(.leaving, because: .disconnectedHere)
         default: close(.timedOut, because: .invitationTimedOut)
         }

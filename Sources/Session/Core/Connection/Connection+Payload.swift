@@ -7,6 +7,10 @@ extension Connection {
         if phase == .connected { messageSender.enqueue(message) }
     }
 
+    mutating func setHoldsUpOthers(_ holdsUpOthers: Bool, now: @autoclosure () -> Instant) {
+        stallDeadline = holdsUpOthers ? stallDeadline ?? now() + settings.stallTimeout : nil
+    }
+
     /// Asks the peer for its count as soon as every message queued so far is written. Gives the count to wait for.
     mutating func requestReceipt() -> UInt64 {
         if deliveredMessageCount < messageSender.queuedCount { receiptTarget = messageSender.queuedCount }

@@ -2,6 +2,7 @@ extension Connection {
     /// Takes bytes from the socket. They are decrypted where they lie, so the buffer's content is lost.
     mutating func receive(_ bytes: UnsafeMutableRawBufferPointer, now: Instant) {
         var input: UnsafeMutableRawBufferPointer = bytes
+        heartbeat.noteBytes(bytes.count, at: now)
         do throws(SessionError) {
             guard phase != .ended, try receivePreamble(from: &input) else { return }
             while phase != .ended, let record = try splitter.next(from: &input, limit: recordLimit) {

@@ -74,6 +74,7 @@ extension Connection {
         let payloadStart: Int = output.count
         // Messages go first, but leave half of the record to channels that have something to send.
         messageSender.write(to: &output, limit: channels.mayWrite ? (output.count + limit) / 2 : limit)
+        if stallDeadline != nil, output.count > payloadStart { stallDeadline = now + settings.stallTimeout }
         for id in channels.write(to: &output, limit: limit) { events.append(.channel(id, .completed)) }
         if phase == .draining, output.count > payloadStart { phaseDeadline = now + ProtocolLimits.drainTimeout }
     }

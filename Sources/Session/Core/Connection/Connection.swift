@@ -69,6 +69,8 @@ struct Connection {
     var deliveredMessageCount: UInt64 = 0
     /// Once this many messages are written, a ping asks for that count.
     var receiptTarget: UInt64?
+    /// Set while other peers wait for this one to take messages.
+    var stallDeadline: Instant?
     var channels: ChannelTable
 
     init(
@@ -95,7 +97,7 @@ struct Connection {
     var nextDeadline: Instant? {
         guard phase != .handshaking, phase != .ended else { return phaseDeadline }
         let beat: Instant = min(heartbeat.pingDeadline(settings), heartbeat.silenceDeadline(settings))
-        return .earliest(beat, .earliest(phaseDeadline, channels.nextDeadline))
+        return .earliest(.earliest(beat, stallDeadline), .earliest(phaseDeadline, channels.nextDeadline))
     }
 
     mutating func advance(to now: Instant) {
@@ -104,6 +106,10 @@ struct Connection {
         guard now < heartbeat.silenceDeadline(settings) else {
             let text: String = "nothing was heard from \(peerName) for \(settings.heartbeatTimeout.milliseconds) ms"
             return close(.silence, because: SessionError(.connectionLost, text))
+        }
+        if let stallDeadline, stallDeadline <= now {
+            return close(
+                .tooSlow, because: SessionError(.tooSlow, "\(peerName) stopped reading messages while others waited"))
         }
         if heartbeat.pingDeadline(settings) <= now {
             heartbeat.noteBeat(at: now)

@@ -4,5 +4,6 @@ struct ConnectionSettings {
     var maximumChannels: Int = 64
     var heartbeatInterval: TimeSpan = .seconds(1)
     var heartbeatTimeout: TimeSpan = .seconds(10)
+    var stallTimeout: TimeSpan = .seconds(10)
     var offerTimeout: TimeSpan = .seconds(60)
 }

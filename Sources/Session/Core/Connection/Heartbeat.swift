@@ -13,6 +13,12 @@ struct Heartbeat {
 
     mutating func noteRecord(at now: Instant) { lastHeard = now }
 
+    /// A large record can take longer than the timeout on a slow link, so its bytes buy time. They buy too little for
+    /// heartbeats to keep a connection alive after a forged length has swallowed them.
+    mutating func noteBytes(_ count: Int, at now: Instant) {
+        lastHeard = min(now, lastHeard + .milliseconds(count))
+    }
+
     /// A token is the time of its ping, so no table of pings in flight is needed. Tokens always rise.
     mutating func nextToken(at now: Instant) -> UInt64 {
         lastToken = max(lastToken + 1, UInt64(clamping: (now - origin).nanoseconds))

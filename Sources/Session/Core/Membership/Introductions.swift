@@ -50,6 +50,13 @@ struct Introductions {
         return due.map { ($0.key, $0.value.endpoints) }.sorted { $0.peer < $1.peer }
     }
 
+    /// Another connection to the peer is in the way. It may be a dead one, or an invitation that will fail.
+    mutating func postpone(_ peer: Fingerprint, now: Instant) {
+        entries[peer]?.dialTime = now + ProtocolLimits.secondDialDelay
+    }
+
+    mutating func forget(_ peer: Fingerprint) { entries[peer] = nil }
+
     mutating func noteConnected(_ peer: Fingerprint) {
         entries[peer] = nil
         dismissed.removeAll { $0 == peer }

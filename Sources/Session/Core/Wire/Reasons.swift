@@ -1,6 +1,6 @@
 /// Why a side closes a connection.
 enum CloseReason: UInt8 {
-    case leaving, declined, cancelled, timedOut, full, busy, untrusted, duplicate, silence, violation
+    case leaving, declined, cancelled, timedOut, full, busy, untrusted, duplicate, silence, violation, tooSlow
 
     /// The reason as the other side learns it.
     func error(from peer: String, text: String) -> SessionError {
@@ -14,6 +14,7 @@ enum CloseReason: UInt8 {
         case .untrusted: SessionError(.untrusted, "\(peer) does not trust this peer's key")
         case .duplicate: .alreadyConnected(to: peer)
         case .silence: SessionError(.connectionLost, "\(peer) stopped hearing from this peer")
+        case .tooSlow: SessionError(.tooSlow, "\(peer) gave up waiting for this peer to read its messages")
         case .violation:
             SessionError(.protocolViolation, "\(peer) reported a \(text.isEmpty ? "protocol error" : text)")
         }

@@ -1,0 +1,68 @@
+import Testing
+
+@testable import Session
+
+@Suite(.timeLimit(.minutes(2)))
+struct LifetimeTests {
+    private struct Weak { weak var object: AnyObject? }
+
+    // A link owns its sockets, timers and tasks, so one that is gone has released them all.
+    @Test func nothingOutlivesAClosedSession() async throws {
+        var watched: [Weak] = []
+        try await Node.withPair { bob, alice in
+            for _ in 0..<20 {
+                try await bob.join(alice)
+                let stream = try bob.session.openStream(named: "left open", to: alice.id)
+                try await bob.session.send([1], to: alice.id)
+                _ = try await alice.nextMessage()
+                for (node, other) in [(bob, alice), (alice, bob)] {
+                    watched += try node.session.loop.withLock {
+                        let link = try node.session.driver.link(to: other.id)
+                        let objects: [AnyObject?] = [
+                            link, link.datagrams, node.session.driver, node.session.driver.mesh, stream,
+                        ]
+                        return objects.map(Weak.init)
+                    }
+                }
+                await bob.session.disconnectAll()
+                _ = await alice.statesUntilEnd()
+            }
+        }
+        try await eventually { watched.allSatisfy { $0.object == nil } }
+    }
+
+    @Test func aCancelledLoopOverEventsLosesNothing() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            let reading = Task { try await alice.nextMessage() }
+            reading.cancel()
+            #expect(await reading.wasCancelled)
+            try await bob.session.send([1], to: alice.id)
+            #expect(try await alice.nextMessage().bytes == [1])
+        }
+    }
+
+    @Test func aCancelledTaskStillSaysGoodbye() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            await Task {
+                withUnsafeCurrentTask { $0?.cancel() }
+                await bob.session.close()
+            }.value
+            #expect(await alice.statesUntilEnd().last == "peerLeft")
+        }
+    }
+
+    @Test func anAppThatNeverReadsEventsIsBusyRatherThanGrowing() async throws {
+        try await Node.withPair { bob, alice in
+            alice.session.loop.withLock {
+                for _ in 0..<ProtocolLimits.unreadEvents {
+                    alice.session.driver.inbox.append(.state(bob.id, .connecting))
+                }
+            }
+            let inviting = bob.invite(alice)
+            #expect(await failureCode { try await alice.nextInvitation().accept(into: alice.session) } == .busy)
+            #expect(await inviting.sessionError?.code == .busy)
+            _ = try await alice.session.events.take()
+            try await bob.join(alice)
+        }
+    }
+}

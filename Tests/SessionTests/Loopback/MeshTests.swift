@@ -1,0 +1,78 @@
+import Testing
+
+@testable import Session
+
+@Suite(.timeLimit(.minutes(2)))
+struct MeshTests {
+    private func waitForFullMesh(_ nodes: [Node]) async throws {
+        try await eventually { nodes.allSatisfy { $0.session.connectedPeers.count == nodes.count - 1 } }
+    }
+
+    // Each connection takes four descriptors in this one process, so the lab covers larger meshes.
+    @Test func peersThatJoinAtOnceAllMeetWithoutAdvertising() async throws {
+        try await Node.with((0..<8).map { try Node("peer \($0)") }) { nodes in
+            for node in nodes.dropFirst() { await node.advertiser.stop() }
+            let invitations = nodes.dropFirst().map { $0.invite(nodes[0]) }
+            for _ in invitations { try await nodes[0].nextInvitation().accept(into: nodes[0].session) }
+            try await waitForFullMesh(nodes)
+            try await nodes[7].session.broadcast([7])
+            for node in nodes.dropLast() {
+                var states: [PeerState] = []
+                for await event in node.session.events {
+                    if case .state(_, let state) = event { states.append(state) }
+                    if case .message(let message) = event, message.sender == nodes[7].id { break }
+                }
+                #expect(states.count == 14 && states.count { $0 == .connected } == 7)
+            }
+        }
+    }
+
+    @Test func oneInvitationMergesTwoMeshes() async throws {
+        try await Node.with((0..<4).map { try Node("peer \($0)") }) { nodes in
+            for (guest, host) in [(0, 1), (2, 3), (0, 2)] { try await nodes[guest].join(nodes[host]) }
+            try await waitForFullMesh(nodes)
+        }
+    }
+
+    @Test func aHostWithClientsIntroducesNobody() async throws {
+        try await Node.with([Node("host") { $0.topology = .hostAndClients }, Node("one"), Node("two")]) { nodes in
+            for node in nodes.dropFirst() { try await node.join(nodes[0]) }
+            // An introduction would have gone out ahead of this message.
+            try await nodes[0].session.broadcast([1])
+            for (node, other) in [(nodes[1], nodes[2]), (nodes[2], nodes[1])] {
+                _ = try await node.nextMessage()
+                #expect(
+                    node.session.loop.withLock { node.session.driver.mesh?.introductions.expects(other.id.fingerprint) }
+                        == false)
+                #expect(node.session.connectedPeers == [nodes[0].id])
+            }
+        }
+    }
+
+    @Test(arguments: 0..<4)
+    func anIntroducedPeerStillHasToPassThePolicy(round: Int) async throws {
+        let judged = Shared<[String]>([])
+        let policy = SecurityPolicy { credentials in
+            judged.update { $0.append(credentials.peer.displayName) }
+            return credentials.peer.displayName == "host"
+        }
+        try await Node.with([Node("host"), Node("wary", security: policy), Node("newcomer")]) { nodes in
+            for node in nodes.dropFirst() { try await node.join(nodes[0]) }
+            try await eventually {
+                judged.value.contains("newcomer") && nodes[1].connectionCount == 1 && nodes[2].connectionCount == 1
+            }
+            #expect(
+                nodes[1].session.connectedPeers == [nodes[0].id] && nodes[2].session.connectedPeers == [nodes[0].id])
+        }
+    }
+
+    @Test func aMeshPortTurnsAwayOrdinaryInvitations() async throws {
+        try await Node.with([Node("host"), Node("member"), Node("stranger")]) { nodes in
+            try await nodes[1].join(nodes[0])
+            let port = try #require(nodes[0].session.loop.withLock { nodes[0].session.driver.mesh?.port })
+            #expect(
+                await failureCode { try await nodes[2].session.invite(at: [Endpoint("127.0.0.1:\(port)")!]) }
+                    == .declined)
+        }
+    }
+}
