@@ -22,7 +22,9 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
     private var unread: [[UInt8]] = []
     private var hasPeerFinished: Bool = false
     private var hasFinished: Bool = false
+    private var isDelivered: Bool = false
     private var isOver: Bool = false
+    private var flushers: [Waiter<Void>] = []
     private var endError: SessionError?
     private var readers: [Waiter<Void>] = []
     private var writers: Queue<(bytes: [UInt8], waiter: Waiter<Void>)> = Queue()
@@ -86,6 +88,17 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         }
     }
 
+    /// Calls `finish()`, and waits until everything written has reached the peer's session. It throws if the stream or
+    /// the connection ends first. Use it before closing the session, which does not wait long for a slow reader.
+    public func finishAndFlush() async throws {
+        finish()
+        try await link.loop.wait { (waiter: Waiter<Void>) in
+            if isDelivered { return waiter.resume(returning: ()) }
+            if let endError { throw endError }
+            flushers.enlist(waiter)
+        }
+    }
+
     /// Abandons both directions and drops what is queued. Further calls on either side throw `cancelled`.
     public func cancel() { reset(.cancelled) }
 
@@ -141,6 +154,9 @@ extension PeerStream {
                 unread.append(bytes)
             }
         case .finished: hasPeerFinished = true
+        case .delivered:
+            isDelivered = true
+            flushers.resumeAll()
         case .completed: end()
         case .reset(let reason, let text, let byPeer):
             fail(
@@ -161,6 +177,7 @@ extension PeerStream {
 
     func fail(_ error: SessionError, discardingUnread: Bool) {
         endError = error
+        flushers.resumeAll(with: .failure(error))
         if discardingUnread { unread = [] }
         while let writer = writers.popFirst() { writer.waiter.resume(throwing: error) }
         end()

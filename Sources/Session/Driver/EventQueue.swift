@@ -47,18 +47,26 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     }
 
     fileprivate nonisolated(nonsending) func next() async -> Element? {
-        while !Task.isCancelled {
-            let (element, isOver): (Element?, Bool) = loop.withLock {
-                guard let element = elements.popFirst() else { return (nil, isFinished) }
-                onTake?(element)
-                return (element, true)
-            }
-            if isOver { return element }
+        var isOver: Bool = false
+        while !isOver, !Task.isCancelled {
+            if let element = take(isOver: &isOver) { return element }
             try? await loop.wait { (waiter: Waiter<Void>) in
                 if !elements.isEmpty || isFinished { waiter.resume(returning: ()) } else { waiters.enlist(waiter) }
             }
         }
         return nil
+    }
+
+    // Apps call through generic code, whose metadata look-ups would cost more than the rest of a message.
+    @specialized(where Element == PeerSession.Event)
+    @inline(never)
+    private func take(isOver: inout Bool) -> Element? {
+        loop.withLock {
+            isOver = isFinished
+            guard let element = elements.popFirst() else { return nil }
+            onTake?(element)
+            return element
+        }
     }
 }
 

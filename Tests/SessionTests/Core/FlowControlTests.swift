@@ -64,8 +64,11 @@ struct FlowControlTests {
         pair.inviter.connection.write([2], toChannel: id)
         pair.inviter.connection.finishChannel(id)
         pair.exchange()
-        #expect(channelEvents(pair.inviter) == [.opened(.stream(name: "pipe")), .data([1]), .finished, .completed])
-        #expect(channelEvents(pair.receiver) == [.data([2]), .finished, .completed])
+        #expect(
+            channelEvents(pair.inviter) == [
+                .opened(.stream(name: "pipe")), .data([1]), .finished, .delivered, .completed,
+            ])
+        #expect(channelEvents(pair.receiver) == [.delivered, .data([2]), .finished, .completed])
     }
 
     @Test func dataThatCrossesAResetIsIgnored() throws {

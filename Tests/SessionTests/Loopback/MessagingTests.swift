@@ -111,7 +111,7 @@ struct MessagingTests {
             let chunk = patternedBytes(251 * 1000)
             let writing = Task {
                 for _ in 0..<20 { try await outgoing.write(chunk) }
-                outgoing.finish()
+                try await outgoing.finishAndFlush()
             }
             let incoming = try await alice.nextStream()
             let received = try await incoming.reduce(into: []) { $0 += $1 }
@@ -133,6 +133,22 @@ struct MessagingTests {
             #expect(await [writing.sessionError?.code, reading.sessionError?.code] == [.cancelled, .cancelled])
             try await bob.session.send([1], to: alice.id)
             #expect(try await alice.nextMessage().bytes == [1])
+        }
+    }
+
+    @Test func aWriterLearnsWhetherTheEndOfItsStreamArrived() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            let (short, long) = try (
+                bob.session.openStream(named: "short", to: alice.id),
+                bob.session.openStream(named: "long", to: alice.id)
+            )
+            try await short.write([1])
+            try await long.write(patternedBytes(100_000))
+            for stream in [short, long] { stream.finish() }
+            #expect(try await alice.nextStream().reduce([], +) == [1])
+            await alice.session.close()
+            try await short.finishAndFlush()
+            #expect(await failureCode { try await long.finishAndFlush() } == .peerLeft)
         }
     }
 

@@ -6,6 +6,7 @@ struct Channel {
     private var sendCredit: Int = ProtocolLimits.initialChannelWindow
     private var wantsFinish: Bool = false
     private var hasSentFinish: Bool = false
+    private var isDelivered: Bool = false
     /// Whether the channel is in its table's rotation.
     var isScheduled: Bool = false
 
@@ -16,7 +17,7 @@ struct Channel {
 
     var hasRoom: Bool { queuedCost < ProtocolLimits.sendQueueSize }
     var isDrained: Bool { queuedCost == 0 && wantsFinish == hasSentFinish }
-    var isOver: Bool { hasSentFinish && hasReceivedFinish }
+    var isOver: Bool { isDelivered && hasReceivedFinish }
     var canWrite: Bool { queuedCost > 0 ? sendCredit > 0 : wantsFinish && !hasSentFinish }
 
     mutating func enqueue(_ bytes: [UInt8]) {
@@ -56,6 +57,13 @@ struct Channel {
     mutating func receiveFinish() throws(SessionError) {
         guard !hasReceivedFinish else { throw .violation("a channel finished twice") }
         hasReceivedFinish = true
+    }
+
+    /// Gives `false` for a receipt that is early or repeated.
+    mutating func receiveFinishSeen() -> Bool {
+        guard hasSentFinish, !isDelivered else { return false }
+        isDelivered = true
+        return true
     }
 
     /// Notes that the app has read, and gives the credit to send if it is time. The first call widens the window, so

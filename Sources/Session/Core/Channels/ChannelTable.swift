@@ -3,6 +3,8 @@ enum ChannelEvent: Equatable {
     case data([UInt8])
     /// The peer has ended its direction.
     case finished
+    /// The peer has received all of our direction.
+    case delivered
     /// Both directions have ended.
     case completed
     case reset(ResetReason, text: String, byPeer: Bool)
@@ -71,17 +73,14 @@ struct ChannelTable {
 
     mutating func removeIfOver(_ id: UInt32) -> Bool { channels[id]?.isOver == true && remove(id) }
 
-    /// Lets channels append frames in turn until `output` is `limit` bytes long. Gives those that this completed.
-    mutating func write(to output: inout [UInt8], limit: Int) -> [UInt32] {
-        var completed: [UInt32] = []
+    /// Lets channels append frames in turn until `output` is `limit` bytes long.
+    mutating func write(to output: inout [UInt8], limit: Int) {
         while limit - output.count > Frame.payloadOverhead, let id = rotation.popFirst() {
             update(id) { channel in
                 channel.isScheduled = false
                 channel.write(id: id, to: &output, limit: limit)
             }
-            if removeIfOver(id) { completed.append(id) }
         }
-        return completed
     }
 
     private func isOwn(_ id: UInt32) -> Bool { id % 2 == nextOwnID % 2 }

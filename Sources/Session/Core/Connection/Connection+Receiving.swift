@@ -74,6 +74,11 @@ extension Connection {
             }
             events.append(.channel(id, .finished))
             if channels.removeIfOver(id) { events.append(.channel(id, .completed)) }
+            send(.finishSeen(channel: id))
+        case .finishSeen(let id):
+            guard channels.update(id, { $0.receiveFinishSeen() }) == true else { return }
+            events.append(.channel(id, .delivered))
+            if channels.removeIfOver(id) { events.append(.channel(id, .completed)) }
         case .reset(let id, let reason, let text):
             if channels.remove(id) { events.append(.channel(id, .reset(reason, text: text, byPeer: true))) }
         case .datagramKey(let port, let key):

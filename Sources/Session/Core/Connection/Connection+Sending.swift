@@ -11,6 +11,7 @@ extension Connection {
     var unsentOutputCount: Int { output.count - sentOutputCount }
 
     /// Whether `prepareOutput` has anything to do.
+    @inline(__always)
     var wantsToSend: Bool {
         unsentOutputCount > 0 || phase != .ended && (hasFramesToWrite || phase == .draining && isDrained)
     }
@@ -24,6 +25,7 @@ extension Connection {
         if phase == .draining, isDrained, !hasFramesToWrite { close(.leaving, because: .disconnectedHere) }
     }
 
+    @inline(__always)
     func withUnsentOutput<Value, Failure: Error>(
         _ body: (UnsafeRawBufferPointer) throws(Failure) -> Value
     ) throws(Failure) -> Value {
@@ -52,11 +54,13 @@ extension Connection {
         }
     }
 
+    @inline(__always)
     private var hasFramesToWrite: Bool {
         !control.isEmpty || pingToAnswer != nil || messageSender.canWrite || channels.mayWrite || isReceiptDue
     }
 
     private var isReceiptDue: Bool { receiptTarget.map { $0 <= messageSender.writtenCount } ?? false }
+    @inline(__always)
     private var isDrained: Bool { messageSender.isDrained && channels.isDrained }
 
     private mutating func writeFrames(limit: Int, now: Instant) {
@@ -75,7 +79,7 @@ extension Connection {
         // Messages go first, but leave half of the record to channels that have something to send.
         messageSender.write(to: &output, limit: channels.mayWrite ? (output.count + limit) / 2 : limit)
         if stallDeadline != nil, output.count > payloadStart { stallDeadline = now + settings.stallTimeout }
-        for id in channels.write(to: &output, limit: limit) { events.append(.channel(id, .completed)) }
+        channels.write(to: &output, limit: limit)
         if phase == .draining, output.count > payloadStart { phaseDeadline = now + ProtocolLimits.drainTimeout }
     }
 

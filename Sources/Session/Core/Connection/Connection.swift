@@ -1,7 +1,8 @@
 /// One TCP connection from its first byte to its last, without I/O.
 ///
 /// The driver feeds it with `receive`, `advance` and the commands, and drains it with `pollEvent`, `prepareOutput` and
-/// `nextDeadline`. Extensions hold one concern each: handshake, invitation, receiving, sending, payload and closing.
+/// `nextDeadline`. Getters that it calls for each message are inlined, or each call would copy the whole value.
+/// Extensions hold one concern each: handshake, invitation, receiving, sending, payload and closing.
 struct Connection {
     enum Event: Equatable {
         case handshakeCompleted
@@ -94,6 +95,7 @@ struct Connection {
 
     mutating func pollEvent() -> Event? { events.popFirst() }
 
+    @inline(__always)
     var nextDeadline: Instant? {
         guard phase != .handshaking, phase != .ended else { return phaseDeadline }
         let beat: Instant = min(heartbeat.pingDeadline(settings), heartbeat.silenceDeadline(settings))

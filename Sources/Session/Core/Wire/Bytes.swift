@@ -22,6 +22,7 @@ struct FieldReader {
         return UnsafeRawBufferPointer(rebasing: bytes[offset..<offset + count])
     }
 
+    @inline(__always)
     mutating func integer<Value: FixedWidthInteger & BitwiseCopyable>(_: Value.Type = Value.self) throws(SessionError)
         -> Value
     {

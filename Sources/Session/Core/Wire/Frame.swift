@@ -15,6 +15,7 @@ enum Frame: Equatable {
     case open(channel: UInt32, ChannelHeader?)
     case data(channel: UInt32, ArraySlice<UInt8>)
     case finish(channel: UInt32)
+    case finishSeen(channel: UInt32)
     case reset(channel: UInt32, ResetReason, text: String)
     case datagramKey(port: UInt16, key: [UInt8])
     case probeSeen
@@ -24,7 +25,7 @@ enum Frame: Equatable {
         case close = 1
         case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal
         case datagramKey = 128
-        case probeSeen, introduce
+        case probeSeen, introduce, finishSeen
     }
 
     /// The type, the length and a channel or size: what stands before a payload.

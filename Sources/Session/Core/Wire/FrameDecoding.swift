@@ -26,6 +26,7 @@ extension Frame {
         case .open: return try .open(channel: body.integer(), body.channelHeader())
         case .data: return try .data(channel: body.integer(), ArraySlice(body.rest()))
         case .finish: return try .finish(channel: body.integer())
+        case .finishSeen: return try .finishSeen(channel: body.integer())
         case .reset:
             return try .reset(
                 channel: body.integer(), ResetReason(rawValue: body.integer()) ?? .failed, text: body.restAsText())

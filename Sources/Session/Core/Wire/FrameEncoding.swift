@@ -47,6 +47,8 @@ extension Frame {
             output.appendPayloadFrame(.data, number: channel, bytes)
         case .finish(let channel):
             output.appendFrame(.finish) { $0.appendInteger(channel) }
+        case .finishSeen(let channel):
+            output.appendFrame(.finishSeen) { $0.appendInteger(channel) }
         case .reset(let channel, let reason, let text):
             output.appendFrame(.reset) {
                 $0.appendInteger(channel)
