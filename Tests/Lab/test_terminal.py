@@ -99,7 +99,7 @@ def test_the_prompt_shows_who_asks_and_goes_when_the_invitation_ends(a, b):
         assert part in screen
     assert fingerprint(advertise(b, "--identity", b.dir / "bob", name="key")) in screen.replace("\n", "")
     bob.kill()
-    assert "Accept?" not in terminal.wait_for("has ended")
+    assert "Accept?" not in terminal.wait_for("The invitation from")
 
     bob = peertool.start(b, *words, "--timeout", 5)
     terminal.wait_for(r"expires in +0:0\d")
@@ -118,6 +118,7 @@ def test_chat_does_not_garble_the_line_being_typed(a, b):
     terminal = Terminal(b, columns=24)
     terminal.enter("peertool chat demo --name bob")
     terminal.wait_for("Connected")
+    terminal.wait_for("Fingerprint")
     terminal.type("こんにちは、世界の皆さんX")
     terminal.wait_for("皆さんX")
     alice.send("interrupting")

@@ -88,7 +88,9 @@ struct CompletionScripts {
         }
         let commandCases: [String] = commands.map { command in
             let operands: [String] = command.operands.map {
-                "\($0.isRequired ? ":" : "::")\($0.name):\(action($0.kind))"
+                // Without the guard, a free-text operand keeps zsh from completing a flag in its place.
+                let completion: String = $0.kind == .text ? "_guard '^-*' \($0.name)" : action($0.kind)
+                return "\($0.isRequired ? ":" : "::")\($0.name):\(completion)"
             }
             let specifications: [String] = (command.allOptions.map(specification) + operands).map(quoted)
             return """
