@@ -3,6 +3,7 @@ enum Main {
     static let version: String = "0.1.0"
 
     static func main() {
+        System.fillClosedStandardFiles()
         // Before any other thread exists, so that all of them inherit the mask.
         Signals.block()
         do {

@@ -41,6 +41,7 @@ def test_two_machines_find_each_other_invite_and_talk(a, b):
     alice.wait_for_text("left")
     alice.stop()
     assert alice.stdout == "bob: hello\n"
+    assert re.search(r"^Invited by bob \(\w{8}\), code \d{3} \d{3}, context: hi$", alice.stderr, re.MULTILINE)
 
 
 def test_both_ends_report_each_event_once_and_in_order(a, b):
@@ -67,6 +68,12 @@ def test_two_processes_talk_with_only_loopback(alone):
     alice = advertise(alone, "--echo", "--once")
     assert texts(connect(alone, "alice", "--send", "hi", "--wait", 1)) == ["hi"]
     alice.wait()
+
+
+def test_closed_standard_files_are_not_mistaken_for_sockets(a, b):
+    alice = advertise(a, "--echo")
+    b.run(["sh", "-c", '"$0" connect demo alice --send hi --wait 1 <&- >&- 2>&-', peertool.BINARY])
+    alice.wait_for("state", reason="peerLeft")
 
 
 def test_an_address_skips_discovery(a, b):

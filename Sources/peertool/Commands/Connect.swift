@@ -43,26 +43,32 @@ enum ConnectCommand {
             if arguments.has(.pipe) {
                 return try await Pipe.join(session.openStream(named: Pipe.streamName, to: peer), in: conversation)
             }
-            if arguments.has(send) || arguments.has(file) {
-                for text in arguments.all(send) {
-                    try await session.send(Array(text.utf8), to: peer, delivery: arguments.delivery)
-                }
-                for path in arguments.all(file) { try await Transfer.send(path, to: peer, in: session) }
-            } else {
-                try await race(
-                    { try await sendInput(to: peer, in: session, delivery: arguments.delivery) },
-                    { throw try await conversation.firstDeparture() })
-            }
-            try await session.flush()
+            try await sendMessages(arguments, to: peer, in: conversation)
+            for path in arguments.all(file) { try await Transfer.send(path, to: peer, in: session) }
             try await conversation.progress.wait { $0.messageCount >= expected || $0.firstDeparture != nil }
             let progress: Conversation.Progress = conversation.progress.value
             if let reason = progress.firstDeparture, progress.messageCount < expected { throw reason }
         }
     }
 
-    private static func sendInput(to peer: PeerID, in session: PeerSession, delivery: PeerSession.Delivery) async throws
+    /// Returns once the peer has them all.
+    private static func sendMessages(_ arguments: Arguments, to peer: PeerID, in conversation: Conversation)
+        async throws
     {
-        var lines: TypedLines = TypedLines(prompt: "> ")
-        while let line = try await lines.next() { try await session.send(line, to: peer, delivery: delivery) }
+        let (session, delivery): (PeerSession, PeerSession.Delivery) = (conversation.session, arguments.delivery)
+        for text in arguments.all(send) { try await session.send(Array(text.utf8), to: peer, delivery: delivery) }
+        if !arguments.has(send), !arguments.has(file) {
+            try await race(
+                {
+                    var lines: TypedLines = TypedLines(prompt: "> ")
+                    while let line = try await lines.next() {
+                        try await session.send(line, to: peer, delivery: delivery)
+                    }
+                },
+                { throw try await conversation.firstDeparture() })
+        }
+        // Flushing says nothing about a peer that has gone already.
+        guard session.state(of: peer) == .connected else { throw try await conversation.firstDeparture() }
+        try await session.flush()
     }
 }

@@ -22,6 +22,11 @@ struct Doorkeeper: Sendable {
         if Console.printsJSON {
             let details: JSON = ["context": JSON(bytes: invitation.context)]
             Console.print(json: invitation.peer.event("invitation", details.merging(invitation.credentials.json)))
+        } else if policy != .ask {
+            // An expected context is a password, and stays off the screen.
+            let context: String =
+                expectedContext == nil ? Self.contextText(of: invitation).map { ", context: \($0)" } ?? "" : ""
+            Console.note("Invited by \(who), code \(invitation.credentials.spacedCode, .bold)\(context)")
         }
         do {
             guard let refusal = try await refusal(of: invitation) else {
@@ -52,13 +57,15 @@ struct Doorkeeper: Sendable {
 
     private func ask(about invitation: Invitation) async throws -> Bool {
         var rows: [StyledText] = ["Invitation from \(invitation.peer.styledName)"] + invitation.credentials.rows
-        if !invitation.context.isEmpty {
-            let rest: String =
-                invitation.context.count > Self.shownContextBytes ? "… (\(invitation.context.count) bytes)" : ""
-            rows.append("  context      \(String(escaping: invitation.context.prefix(Self.shownContextBytes)))\(rest)")
-        }
+        if let context = Self.contextText(of: invitation) { rows.append("  context      \(context)") }
         let question: Question = Question(rows: rows, prompt: "Accept?", deadline: .now + invitation.timeout)
         return try await race(question.ask, { throw await invitation.waitUntilEnded() ?? CancellationError() })
+    }
+
+    private static func contextText(of invitation: Invitation) -> String? {
+        let context: [UInt8] = invitation.context
+        let rest: String = context.count > shownContextBytes ? "… (\(context.count) bytes)" : ""
+        return context.isEmpty ? nil : String(escaping: context.prefix(shownContextBytes)) + rest
     }
 
     /// The context may be a password, so the time taken does not depend on where the first difference is.

@@ -64,9 +64,11 @@ final class InputFile: Sendable {
             let bytes: [UInt8] = [UInt8](unsafeUninitializedCapacity: isTerminal ? 4096 : 1 << 18) { buffer, count in
                 (count, code) = blockingRead(descriptor, into: buffer)
             }
-            // Input that is closed, or a terminal that is not ours to read, has ended.
+            // Input that is not ours to read, as under nohup or in a background job, has ended.
             let hasFailed: Bool = code != 0 && code != EBADF && !(isTerminal && code == EIO)
-            return hasFailed ? .failure(FileError("read \(name)", code: code)) : .success(bytes)
+            if hasFailed { return .failure(FileError("read \(name)", code: code)) }
+            // A few bytes must not keep the whole buffer alive while they wait in some queue.
+            return .success(bytes.count < bytes.capacity / 8 ? bytes.withUnsafeBufferPointer { Array($0) } : bytes)
         }
     }
 }

@@ -18,6 +18,13 @@ enum System {
         return words
     }
 
+    /// A standard file that was closed would hand its number to a socket, which would then get our output.
+    static func fillClosedStandardFiles() {
+        for descriptor in STDIN_FILENO...STDERR_FILENO where fcntl(descriptor, F_GETFD) == -1 {
+            _ = open("/dev/null", O_RDWR)
+        }
+    }
+
     static func environment(_ name: String) -> String? { getenv(name).map { String(cString: $0) } }
 
     /// The machine's name without its domain.
