@@ -6,8 +6,13 @@ public final class MDNSEngine: Sendable {
     let driver: EngineDriver
 
     /// Opens the sockets and starts listening. It succeeds without a network, and uses interfaces as they appear.
-    public init(configuration: Configuration = Configuration()) throws(MDNSError) {
-        driver = try EngineDriver(configuration: configuration)
+    public convenience init(configuration: Configuration = Configuration()) throws(MDNSError) {
+        try self.init(
+            configuration: configuration, transport: MulticastTransport(configuration: configuration, on: .discovery))
+    }
+
+    init(configuration: Configuration, transport: any Transport) throws(MDNSError) {
+        driver = try EngineDriver(configuration: configuration, transport: transport)
     }
 
     /// Runs `body` with an engine, and closes the engine when `body` returns or throws.
@@ -68,7 +73,7 @@ public final class MDNSEngine: Sendable {
 extension DNSName {
     /// Multicast answers for global names could come from anyone on the link (RFC 6762 §13).
     func checkIsLinkLocal() throws(MDNSError) {
-        guard !hasSuffix(.local), !hasSuffix(.reverseMapping) else { return }
+        guard !hasSuffix(.local), !isReverseMapping else { return }
         throw .invalid("\(self) is not a Multicast DNS name: it must end in .local")
     }
 }

@@ -99,6 +99,7 @@ struct MDNSCore {
 
     /// §6: a unicast response counts only if we have just asked for one.
     private func wasAskedByUnicast(_ name: DNSName, on link: LinkID) -> Bool {
-        discovery.querier.awaitsUnicast(for: name, on: link, at: context.now) || responder.isProbing(name, on: link)
+        discovery.querier.awaitsUnicast(for: name, on: link, at: context.now)
+            || responder.awaitsUnicast(for: name, on: link)
     }
 }

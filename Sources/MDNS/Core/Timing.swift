@@ -31,6 +31,8 @@ enum Timing {
 
     /// §6
     static let sharedAnswerDelay: ClosedRange<TimeSpan> = .milliseconds(20) ... .milliseconds(118)
+    /// The low end of that range. Nobody else hears a unicast answer, so a long wait could suppress no duplicate.
+    static let unicastAnswerDelay: ClosedRange<TimeSpan> = .milliseconds(20) ... .milliseconds(50)
     static let multicastInterval: TimeSpan = .seconds(1) + margin
     static let defenceInterval: TimeSpan = .milliseconds(252)
     /// §6.4
@@ -79,6 +81,9 @@ enum Timing {
 
     /// Records often follow in the next packet, so a question for a missing one waits this long.
     static let missingRecordDelay: TimeSpan = .milliseconds(20)
+    /// Past a burst, questions about new instances are spread out, so that junk pointers cannot make us flood the link.
+    static let newInstanceBurst: Int = 2000
+    static let newInstanceGap: TimeSpan = .microseconds(500)
     /// Enough for the answers on every interface and family to arrive, each after its own delay.
     static let settlingTime: TimeSpan = .milliseconds(200)
     /// How long a service without a TXT record is held back.

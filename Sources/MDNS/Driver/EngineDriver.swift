@@ -2,7 +2,7 @@
 final class EngineDriver: @unchecked Sendable {
     let loop: EventLoop = .discovery
     var core: MDNSCore
-    private let transport: MulticastTransport
+    private let transport: any Transport
     private let log: LogHandler?
     private var timer: LoopTimer?
     private var registrations: [ClaimID: ServiceRegistration] = [:]
@@ -10,11 +10,11 @@ final class EngineDriver: @unchecked Sendable {
     private var isClosing: Bool = false
     private var closers: [() -> Void] = []
 
-    init(configuration: MDNSEngine.Configuration) throws(MDNSError) {
+    init(configuration: MDNSEngine.Configuration, transport: any Transport) throws(MDNSError) {
         try configuration.validate()
         let context: Context = Context(now: SystemClock.now, random: SeededGenerator(), isPortShared: true)
         core = try MDNSCore(configuration: configuration, systemName: systemHostName(), context: context)
-        transport = MulticastTransport(configuration: configuration, on: loop)
+        self.transport = transport
         log = configuration.log
         try loop.withLock { () throws(MDNSError) in
             try transport.open(for: self)

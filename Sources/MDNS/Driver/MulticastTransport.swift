@@ -1,13 +1,5 @@
-/// Hears from a transport, with the loop's lock held.
-protocol MulticastReceiver: AnyObject {
-    func linksChanged(to links: [Link], interrupted: Set<LinkID>)
-    func received(_ bytes: UnsafeRawBufferPointer, _ envelope: Envelope)
-    /// Follows each run of datagrams.
-    func finishedReceiving()
-}
-
 /// Port 5353 and the two groups on every chosen interface, as interfaces come and go. It needs the loop's lock.
-final class MulticastTransport {
+final class MulticastTransport: Transport {
     /// After this many the lock is released, so that a flood cannot shut the app or the timers out.
     private static let datagramsPerTurn: Int = 32
 

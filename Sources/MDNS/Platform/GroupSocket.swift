@@ -111,9 +111,21 @@ final class GroupSocket {
             let option: CInt = isMember ? IPV6_JOIN_GROUP : IPV6_LEAVE_GROUP
             return try holder.setOption(option, level: CInt(IPPROTO_IPV6), to: request)
         }
+        #if canImport(Darwin)
+        // Darwin's IP_ADD_MEMBERSHIP knows an interface only by its address.
+        var request: group_req = group_req()
+        request.gr_interface = interface
+        Endpoint(group, port: 0).withSocketAddress { address, length in
+            withUnsafeMutableBytes(of: &request.gr_group) {
+                $0.copyMemory(from: UnsafeRawBufferPointer(start: address, count: Int(length)))
+            }
+        }
+        try holder.setOption(isMember ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP, level: IPPROTO_IP, to: request)
+        #else
         let request: ip_mreqn = ip_mreqn(
             imr_multiaddr: group.systemIPv4, imr_address: in_addr(), imr_ifindex: CInt(truncatingIfNeeded: interface))
         try holder.setOption(isMember ? IP_ADD_MEMBERSHIP : IP_DROP_MEMBERSHIP, level: CInt(IPPROTO_IP), to: request)
+        #endif
     }
 }
 

@@ -4,10 +4,14 @@ extension Cache {
     mutating func receive(_ heard: ResourceRecord, _ envelope: Envelope, jitter: UInt8, at now: Instant) -> Bool {
         var record: ResourceRecord = heard
         if record.cacheFlush, record.isServicePointer { record.cacheFlush = false }
-        let existing: CacheEntry.ID? = index.find(record, on: envelope.link)
+        var existing: CacheEntry.ID? = index.find(record, on: envelope.link)
         guard record.ttl > 0 else {
             if let existing { startLeaving(existing, at: now) }
             return true
+        }
+        if let old = existing, record.type == .nsec, self[old].record.data != record.data {
+            remove(old)
+            existing = nil
         }
         let hasRivals: Bool = record.cacheFlush && flush(rivalsOf: record, except: existing, on: envelope.link, at: now)
         func renew(_ entry: inout CacheEntry) {
@@ -19,7 +23,12 @@ extension Cache {
         guard let existing else {
             var entry: CacheEntry = CacheEntry(record: record, link: envelope.link, receivedAt: now, expiresAt: now)
             renew(&entry)
-            return insert(entry)
+            let hadRoom: Bool = insert(entry)
+            // Namesakes that both answered by unicast have not heard each other. A multicast question makes them.
+            if hasRivals, record.type == .srv, !envelope.isMulticast {
+                for id in index.answers(to: Question(record.name, .srv), on: envelope.link) { doubt(id, from: now) }
+            }
+            return hadRoom
         }
         if self[existing].isDormant {
             report(.added, existing)

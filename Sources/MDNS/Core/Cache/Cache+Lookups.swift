@@ -13,8 +13,8 @@ extension Cache {
 
     /// Whether an NSEC record says that the name has no such type (RFC 6762 §6.1).
     ///
-    /// Some responders list the missing types instead. A denial of something that we hold shows that, and then the
-    /// list is read the other way round. A denial only ever ends a wait; it never hides a record.
+    /// Some responders list the missing types instead, so a list counts only beside a record that shows which way
+    /// round to read it. A denial only ever ends a wait; it never hides a record.
     func isDenied(_ question: Question, on link: LinkID) -> Bool {
         let held: [CacheEntry.ID] = index.others(named: question.name).filter {
             self[$0].link == link && !self[$0].isLeaving
@@ -22,8 +22,8 @@ extension Cache {
         return held.contains { id in
             guard case .nsec(let denial) = self[id].record.data, question.type != .any else { return false }
             let types: [RecordType] = held.map { self[$0].record.type }.filter { $0 != .nsec }
-            let isInverted: Bool = !types.isEmpty && !types.contains(where: denial.contains)
-            return denial.contains(question.type) == isInverted
+            let isInverted: Bool = !types.contains(where: denial.contains)
+            return !types.isEmpty && denial.contains(question.type) == isInverted
         }
     }
 

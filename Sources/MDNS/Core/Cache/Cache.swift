@@ -39,21 +39,8 @@ struct Cache {
     mutating func insert(_ new: CacheEntry) -> Bool {
         var entry: CacheEntry = new
         entry.isWanted = index.isWanted(entry.record.name, entry.record.type)
-        if !entry.record.isServicePointer {
-            let siblings: [CacheEntry.ID] = index.others(named: entry.record.name)
-            if siblings.count >= limits.recordsPerName,
-                case let crowd = siblings.filter({ self[$0].link == entry.link }), crowd.count >= limits.recordsPerName
-            {
-                guard entry.isWanted, let victim = crowd.first(where: { self[$0].isSpare || self[$0].isLeaving })
-                else { return !entry.isWanted }
-                remove(victim)
-            }
-        }
         let cost: Int = entry.cost
-        while totalBytes + cost > limits.cacheBytes {
-            guard let oldest = spares.first?.key else { return !entry.isWanted }
-            remove(oldest)
-        }
+        guard makeRoomUnderName(for: entry), makeRoom(for: entry, cost: cost) else { return !entry.isWanted }
         totalBytes += cost
         let id: CacheEntry.ID = index.insert(entry)
         file(id, wasSpare: false)
@@ -103,6 +90,35 @@ struct Cache {
             refreshes.append(Refresh(question: question, link: self[id].link, opened: opened))
         }
         return refreshes
+    }
+
+    private mutating func makeRoomUnderName(for entry: CacheEntry) -> Bool {
+        let siblings: [CacheEntry.ID] = entry.record.isServicePointer ? [] : index.others(named: entry.record.name)
+        guard siblings.count >= limits.recordsPerName else { return true }
+        let crowd: [CacheEntry.ID] = siblings.filter { self[$0].link == entry.link }
+        guard crowd.count >= limits.recordsPerName else { return true }
+        // Failing an idle record, the latest of a type that has several makes way for the first of another.
+        let types: [RecordType] = crowd.map { self[$0].record.type }
+        let surplus: Int? = types.indices.last {
+            !types.contains(entry.record.type) && types[..<$0].contains(types[$0])
+        }
+        let idle: CacheEntry.ID? = crowd.first { self[$0].isSpare || self[$0].isLeaving }
+        guard entry.isWanted, let victim = idle ?? surplus.map({ crowd[$0] }) else { return false }
+        remove(victim)
+        return true
+    }
+
+    private mutating func makeRoom(for entry: CacheEntry, cost: Int) -> Bool {
+        // New services stop short of the limit, so that those already listed can still change.
+        let limit: Int = limits.cacheBytes - (entry.record.isServicePointer ? limits.cacheBytes / 8 : 0)
+        while totalBytes + cost > limit {
+            let victim: CacheEntry.ID? =
+                spares.first?.key
+                ?? index.others(named: entry.record.name).first { entry.isWanted && self[$0].isLeaving }
+            guard let victim else { return false }
+            remove(victim)
+        }
+        return true
     }
 
     private mutating func file(_ id: CacheEntry.ID, wasSpare: Bool) {

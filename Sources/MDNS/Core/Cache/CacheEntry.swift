@@ -76,7 +76,7 @@ struct CacheEntry {
     /// The record as a known answer, while more than half of its TTL remains (RFC 6762 §7.1).
     func knownAnswer(at now: Instant) -> ResourceRecord? {
         let (age, ttl): (Int64, Int64) = ((now - receivedAt).milliseconds, Int64(record.ttl) * 1000)
-        guard isFresh, age * 2 < ttl else { return nil }
+        guard isFresh, age * 2 < min(ttl, lifetime.milliseconds) else { return nil }
         return ResourceRecord(name: record.name, ttl: UInt32((ttl - age + 999) / 1000), data: record.data)
     }
 }

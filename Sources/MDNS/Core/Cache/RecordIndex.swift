@@ -41,7 +41,11 @@ struct RecordIndex {
 
     func find(_ record: ResourceRecord, on link: LinkID) -> CacheEntry.ID? {
         if record.isServicePointer { return pointers[PointerKey(name: record.name, data: record.data, link: link)] }
-        return others(named: record.name).first { entries[$0].link == link && entries[$0].record.data == record.data }
+        // A name has one denial, whatever it lists.
+        return others(named: record.name).first { id in
+            entries[id].link == link
+                && (record.type == .nsec ? entries[id].record.type == .nsec : entries[id].record.data == record.data)
+        }
     }
 
     mutating func insert(_ entry: CacheEntry) -> CacheEntry.ID {

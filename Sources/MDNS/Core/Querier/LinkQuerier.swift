@@ -7,6 +7,8 @@ struct LinkQuerier {
         /// When the question last went out for any reason.
         var lastAsked: Instant?
         var wantsUnicast: Bool = false
+        /// Whether a refresh has been folded into the turn that is due.
+        var isOwed: Bool = false
         /// The families on which another host has asked in our place since the last turn.
         var overheard: Families = []
     }
@@ -34,9 +36,14 @@ struct LinkQuerier {
         unicastRequests.deadline(for: name).map { now <= $0 } ?? false
     }
 
-    mutating func start(_ question: Question, at due: Instant, mayAskUnicast: Bool) {
-        guard !series.contains(question) else { return series.update(question) { $0.users += 1 } }
-        let wantsUnicast: Bool = mayAskUnicast && due - activatedAt < Timing.activationWindow
+    /// A question that the app is waiting on does not inherit the back-off of one that is already being asked.
+    mutating func start(_ question: Question, at due: Instant, isForApp: Bool) {
+        guard !series.contains(question) else {
+            series.update(question) { $0.users += 1 }
+            if isForApp { restart(question, at: due) }
+            return
+        }
+        let wantsUnicast: Bool = isForApp && due - activatedAt < Timing.activationWindow
         series.set(question, to: Series(wantsUnicast: wantsUnicast), at: due)
     }
 
@@ -47,10 +54,11 @@ struct LinkQuerier {
 
     /// Begins a question's back-off again, because something has changed.
     mutating func restart(_ question: Question, at due: Instant, wantsUnicast: Bool = false) {
-        guard let old = series.value(for: question) else { return }
+        guard var old = series.value(for: question) else { return }
+        old.wantsUnicast = wantsUnicast || old.lastTurn == nil && old.wantsUnicast
         let start: Instant = old.lastAsked.map { max(due, $0 + Timing.firstQueryInterval) } ?? due
         series.set(
-            question, to: Series(users: old.users, lastAsked: old.lastAsked, wantsUnicast: wantsUnicast), at: start)
+            question, to: Series(users: old.users, lastAsked: old.lastAsked, wantsUnicast: old.wantsUnicast), at: start)
     }
 
     mutating func reactivate(as changed: Link, at now: Instant, firstQuery: Instant) {
@@ -59,8 +67,9 @@ struct LinkQuerier {
     }
 
     mutating func askOnce(_ question: Question, unlessAskedSince opened: Instant, at now: Instant) {
-        if let asked = series.value(for: question)?.lastAsked, asked >= opened { return }
-        if !singles.contains(question) { singles.set(question, at: now) }
+        let asked: Instant? = series.value(for: question)?.lastAsked
+        guard asked.map({ $0 < opened }) ?? true, !singles.contains(question) else { return }
+        singles.set(question, at: asked.map { max(now, $0 + Timing.firstQueryInterval) } ?? now)
     }
 
     mutating func overhear(_ question: Question, family: Family, at now: Instant) {
@@ -95,25 +104,31 @@ struct LinkQuerier {
             count += 1
         }
 
+        // Refreshes go first: however many new questions there are, they must not make a record in use expire.
+        while count < Self.questionsPerRound, let question = singles.pop(dueAt: now)?.key {
+            if series.deadline(for: question).map({ $0 <= now }) == true {
+                series.update(question) { $0.isOwed = true }
+                continue
+            }
+            pack(question, wantsUnicast: false, except: [], link: link.id)
+            series.update(question) { $0.lastAsked = now }
+        }
         let jitter: TimeSpan = context.random.span(in: Timing.queryJitter)
         while count < Self.questionsPerRound, let (question, old) = series.first(dueAt: now) {
             var state: Series = old
             let isSettled: Bool =
                 cache.hasUniqueAnswer(to: question, on: link.id)
                 || state.lastTurn != nil && cache.isDenied(question, on: link.id)
-            if singles.remove(question) != nil || !isSettled {
+            if state.isOwed || !isSettled {
+                singles.remove(question)
                 let wantsUnicast: Bool = state.wantsUnicast && !context.isPortShared && !link.isLoopback
                 if wantsUnicast { expectUnicast(for: question.name, at: now) }
                 pack(question, wantsUnicast: wantsUnicast, except: state.overheard, link: link.id)
                 state.lastAsked = now
             }
             let interval: TimeSpan = state.lastTurn.map { (now - $0) * 2 + Timing.margin } ?? Timing.firstQueryInterval
-            (state.lastTurn, state.wantsUnicast, state.overheard) = (now, false, [])
+            (state.lastTurn, state.wantsUnicast, state.isOwed, state.overheard) = (now, false, false, [])
             series.set(question, to: state, at: now + min(interval, Timing.longestQueryInterval) + jitter)
-        }
-        while count < Self.questionsPerRound, let question = singles.pop(dueAt: now)?.key {
-            pack(question, wantsUnicast: false, except: [], link: link.id)
-            series.update(question) { $0.lastAsked = now }
         }
         return packers.flatMap { packer in packer.packets.map { link.multicast($0, family: packer.family) } }
     }

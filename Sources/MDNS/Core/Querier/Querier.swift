@@ -22,7 +22,7 @@ struct Querier {
             links[index].reactivate(as: link, at: context.now, firstQuery: firstQuery)
         } else {
             var querier: LinkQuerier = LinkQuerier(link: link, at: context.now)
-            for question in standing.keys { querier.start(question, at: firstQuery, mayAskUnicast: true) }
+            for question in standing.keys { querier.start(question, at: firstQuery, isForApp: true) }
             links.append(querier)
         }
         return firstQuery
@@ -32,9 +32,13 @@ struct Querier {
 
     /// Asks at once: the app's own timing already keeps hosts out of step.
     mutating func startEverywhere(_ question: Question, at now: Instant) {
-        guard !standing.contains(question) else { return standing.update(question) { $0 += 1 } }
+        guard !standing.contains(question) else {
+            standing.update(question) { $0 += 1 }
+            for index in links.indices { links[index].restart(question, at: now) }
+            return
+        }
         standing.set(question, to: 1, at: now)
-        for index in links.indices { links[index].start(question, at: now, mayAskUnicast: true) }
+        for index in links.indices { links[index].start(question, at: now, isForApp: true) }
     }
 
     mutating func stopEverywhere(_ question: Question) {

@@ -11,7 +11,8 @@ struct Discovery {
     private(set) var supply: RecordSupply
     private(set) var resolver: Resolver
     private var observer: QueryObserver
-    private var browses: Browses
+    private var browses: Browses = Browses()
+    private var allTypes: TypeEnumeration
     private var hostLookups: HostLookups
     private var rawQueries: RawQueries = RawQueries()
     private var instanceLookups: [SubscriptionID: Watch.ID] = [:]
@@ -22,7 +23,7 @@ struct Discovery {
         supply = RecordSupply(cache: Cache(limits: limits))
         resolver = Resolver(limits: limits, families: families)
         observer = QueryObserver(limits: limits)
-        browses = Browses(limits: limits)
+        allTypes = TypeEnumeration(limits: limits)
         hostLookups = HostLookups(families: families)
     }
 
@@ -47,7 +48,7 @@ struct Discovery {
         let id: SubscriptionID = lastSubscription
         switch request {
         case .browse(let name, let type): browses.add(id, to: name, type: type, &resolver, &supply, &context)
-        case .browseAllTypes: browses.addForAllTypes(id, &resolver, &supply, &context)
+        case .browseAllTypes: allTypes.add(id, &browses, &resolver, &supply, &context)
         case .instance(let name, let type):
             instanceLookups[id] = resolver.add(name, type: type, from: .lookup(id), &supply, &context)
         case .addresses(let host): hostLookups.add(id, host: host, &supply, &context)
@@ -58,6 +59,7 @@ struct Discovery {
     }
 
     mutating func unsubscribe(_ id: SubscriptionID) {
+        allTypes.remove(id, &supply)
         browses.remove(id, &resolver, &supply)
         hostLookups.remove(id, &supply)
         rawQueries.remove(id, &supply)
@@ -96,9 +98,9 @@ struct Discovery {
         var hadRoom: Bool = true
         // Pointers go first, so that the records of their services are in use from the moment they arrive.
         for record in records where record.type == .ptr {
-            if browses.wantsAllTypes {
+            if allTypes.isActive {
                 distributeChanges(&context)
-                browses.learnType(from: record, &resolver, &supply, &context)
+                allTypes.learn(from: record, &browses, &resolver, &supply, &context)
             }
             hadRoom = supply.cache.receive(record, envelope, jitter: jitter, at: context.now) && hadRoom
         }
@@ -144,6 +146,7 @@ struct Discovery {
             resolver.news = []
             supply.cache.evictSurplus()
         } while distributeChanges(&context)
+        allTypes.forgetVanishedTypes(&browses, &resolver, &supply)
     }
 
     /// Says whether there were any.
@@ -153,7 +156,15 @@ struct Discovery {
         for change in changes {
             rawQueries.report(change, supply.querier, &context)
             if change.record.type == .ptr {
-                browses.follow(change, &resolver, &supply, &context)
+                let isUseful: Bool =
+                    browses.follow(change, &resolver, &supply, &context) || allTypes.uses(change.record)
+                // A pointer that leads nowhere must neither hold a place in the cache nor be listed in our queries.
+                if case .added = change.kind, !isUseful, !rawQueries.isAsking(about: change.record.name),
+                    let entry = supply.cache.index.find(change.record, on: change.link)
+                {
+                    supply.cache.makeDormant(entry)
+                }
+                allTypes.noteChange(change)
             } else {
                 resolver.noteChange(to: change.record)
                 hostLookups.noteChange(of: change.record.name, supply, at: context.now)

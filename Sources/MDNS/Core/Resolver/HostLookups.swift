@@ -1,6 +1,7 @@
 /// One-shot look-ups of a host's addresses. Each ends soon after the first address, with all that came by then.
 struct HostLookups {
     private var hosts: [SubscriptionID: DNSName] = [:]
+    private var byHost: [DNSName: [SubscriptionID]] = [:]
     private var settling: Schedule<SubscriptionID, Void> = Schedule()
     private let families: [Family]
 
@@ -10,22 +11,23 @@ struct HostLookups {
 
     mutating func add(_ id: SubscriptionID, host: DNSName, _ supply: inout RecordSupply, _ context: inout Context) {
         hosts[id] = host
+        byHost[host, default: []].append(id)
         for family in families { supply.subscribe(to: Question(host, family.addressType), at: context.now) }
         noteChange(of: host, supply, at: context.now)
     }
 
     mutating func remove(_ id: SubscriptionID, _ supply: inout RecordSupply) {
         guard let host = hosts.removeValue(forKey: id) else { return }
+        byHost[host]?.removeAll { $0 == id }
+        if byHost[host]?.isEmpty == true { byHost[host] = nil }
         settling.remove(id)
         for family in families { supply.unsubscribe(from: Question(host, family.addressType)) }
     }
 
     mutating func noteChange(of name: DNSName, _ supply: RecordSupply, at now: Instant) {
-        guard !hosts.isEmpty else { return }
-        for id in hosts.filter({ $0.value == name }).keys.sorted() where !addresses(of: name, supply).isEmpty {
-            let due: Instant = isComplete(name, supply) ? now : now + Timing.settlingTime
-            settling.set(id, at: min(due, settling.deadline(for: id) ?? due))
-        }
+        guard let waiting = byHost[name], !addresses(of: name, supply).isEmpty else { return }
+        let due: Instant = isComplete(name, supply) ? now : now + Timing.settlingTime
+        for id in waiting { settling.set(id, at: min(due, settling.deadline(for: id) ?? due)) }
     }
 
     mutating func poll(_ supply: inout RecordSupply, _ context: inout Context) {

@@ -13,7 +13,8 @@ struct HostWatches {
     mutating func add(_ watch: Watch.ID, to host: DNSName, _ supply: inout RecordSupply, at now: Instant) {
         if users[host] == nil {
             for question in questions(host) { supply.cache.addUser(of: question) }
-            checks.set(host, at: now + Timing.settlingTime)
+            // A host with no address by then gets asked for both families anyway.
+            checks.set(host, at: now + Timing.missingRecordDelay)
         }
         users[host, default: []].insert(watch)
     }

@@ -3,6 +3,8 @@ struct RawQueries {
     private var questions: [SubscriptionID: Question] = [:]
     private var subscribers: [DNSName: [SubscriptionID]] = [:]
 
+    func isAsking(about name: DNSName) -> Bool { subscribers[name] != nil }
+
     mutating func add(
         _ id: SubscriptionID, _ question: Question, _ supply: inout RecordSupply, _ context: inout Context
     ) {

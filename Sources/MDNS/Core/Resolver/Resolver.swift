@@ -2,6 +2,7 @@
 struct Resolver {
     private var watches: Slab<Watch> = Slab()
     private var byInstance: [DNSName: [Watch.ID]] = [:]
+    private var byOrigin: [Watch.Origin: Set<Watch.ID>] = [:]
     private var hosts: HostWatches
     private var queue: [Watch.ID] = []
     private var changedHosts: [DNSName] = []
@@ -9,6 +10,7 @@ struct Resolver {
     /// Browsed instances that have never resolved, and when their PTR records go.
     private var unresolved: Schedule<Watch.ID, Void> = Schedule()
     private var lastServiceID: Int = 0
+    private var questionsPaidUntil: Instant = .zero
     private let unresolvedLimit: Int
     /// What there is to tell, for the owner to take.
     var news: [(origin: Watch.Origin, event: ServiceBrowser.Event)] = []
@@ -23,7 +25,10 @@ struct Resolver {
         Instant.earliest(Instant.earliest(rechecks.nextDeadline, unresolved.nextDeadline), hosts.nextDeadline)
     }
 
-    func watches(from origin: Watch.Origin) -> [Watch.ID] { watches.indices.filter { watches[$0].origin == origin } }
+    func watches(from origin: Watch.Origin) -> [Watch.ID] { byOrigin[origin]?.sorted() ?? [] }
+    func hasService(from origin: Watch.Origin) -> Bool {
+        byOrigin[origin]?.contains { !services(of: $0).isEmpty } ?? false
+    }
     func services(of watch: Watch.ID) -> [DiscoveredService] { watches[watch].listing.services }
 
     func find(_ instance: DNSName, from origin: Watch.Origin) -> Watch.ID? {
@@ -37,6 +42,7 @@ struct Resolver {
         let lottery: UInt32 = UInt32(truncatingIfNeeded: context.random.next())
         let id: Watch.ID = watches.insert(Watch(instance: instance, type: type, origin: origin, lottery: lottery))
         byInstance[instance, default: []].append(id)
+        byOrigin[origin, default: []].insert(id)
         for type in [RecordType.srv, .txt] { supply.cache.addUser(of: Question(instance, type)) }
         if case .pointer = origin { unresolved.set(id, at: context.now + Timing.unresolvedLifetime) }
         enqueue(id)
@@ -48,6 +54,8 @@ struct Resolver {
         let watch: Watch = watches.remove(at: id)
         byInstance[watch.instance]?.removeAll { $0 == id }
         if byInstance[watch.instance]?.isEmpty == true { byInstance[watch.instance] = nil }
+        byOrigin[watch.origin]?.remove(id)
+        if byOrigin[watch.origin]?.isEmpty == true { byOrigin[watch.origin] = nil }
         if watch.isQueued { queue.removeAll { $0 == id } }
         rechecks.remove(id)
         unresolved.remove(id)
@@ -128,7 +136,7 @@ struct Resolver {
                     of: instance, on: link, in: supply.cache, families: hosts.families, lottery: watches[id].lottery))
         }
         followHosts(of: sightings, for: id, &supply, at: now)
-        ask(for: sightings, of: id, from: isBrowsed ? now + Timing.missingRecordDelay : now, !isBrowsed, &supply)
+        ask(for: sightings, of: id, isForApp: !isBrowsed, &supply, at: now)
         if isBrowsed { matchPointers(to: sightings, of: id, &supply.cache) }
 
         let outcome: Listing.Outcome = watches[id].listing.update(
@@ -150,15 +158,20 @@ struct Resolver {
     }
 
     private mutating func ask(
-        for sightings: [Sighting], of id: Watch.ID, from start: Instant, _ mayAskUnicast: Bool,
-        _ supply: inout RecordSupply
+        for sightings: [Sighting], of id: Watch.ID, isForApp: Bool, _ supply: inout RecordSupply, at now: Instant
     ) {
         let old: [Watch.LinkQuestion] = watches[id].asking
         let new: [Watch.LinkQuestion] = sightings.flatMap { sighting in
             sighting.missing.map { Watch.LinkQuestion(question: $0, link: sighting.link.id) }
         }
+        var start: Instant = isForApp ? now : now + Timing.missingRecordDelay
+        if old.isEmpty, !new.isEmpty, unresolved.contains(id) {
+            let longestWait: TimeSpan = Timing.unresolvedLifetime / 2
+            questionsPaidUntil = min(max(questionsPaidUntil, now) + Timing.newInstanceGap, now + longestWait)
+            start = max(start, questionsPaidUntil - Timing.newInstanceGap * Timing.newInstanceBurst)
+        }
         for asked in new where !old.contains(asked) {
-            supply.querier.on(asked.link) { $0.start(asked.question, at: start, mayAskUnicast: mayAskUnicast) }
+            supply.querier.on(asked.link) { $0.start(asked.question, at: start, isForApp: isForApp) }
         }
         for asked in old where !new.contains(asked) { supply.querier.on(asked.link) { $0.stop(asked.question) } }
         watches[id].asking = new

@@ -27,8 +27,8 @@ struct DelayedAnswers {
         _ context: inout Context
     ) {
         guard !answers.isEmpty else { return }
-        let delay: ClosedRange<TimeSpan> =
-            query.flags.isTruncated ? Timing.truncatedQueryDelay : Timing.sharedAnswerDelay
+        let usual: ClosedRange<TimeSpan> = audience == .everyone ? Timing.sharedAnswerDelay : Timing.unicastAnswerDelay
+        let delay: ClosedRange<TimeSpan> = query.flags.isTruncated ? Timing.truncatedQueryDelay : usual
         var due: Instant? = batches.deadline(for: audience)
         var batch: Batch =
             batches.remove(audience) ?? Batch(openedAt: context.now, envelope: envelope, queryID: query.id)

@@ -1,15 +1,21 @@
 /// The names being probed on one link (RFC 6762 §8.1), and how many probes each has sent.
 struct Prober {
-    private var attempts: Schedule<ClaimID, Int> = Schedule()
+    private struct Attempt {
+        var sent: Int = 0
+        var askedForUnicast: Bool = false
+    }
+
+    private var attempts: Schedule<ClaimID, Attempt> = Schedule()
     private var pacer: Pacer = Pacer()
 
     var isIdle: Bool { attempts.isEmpty }
     var nextDeadline: Instant? { pacer.delay(attempts.nextDeadline) }
 
     func isProbing(_ claim: ClaimID) -> Bool { attempts.contains(claim) }
-    func hasSentProbe(_ claim: ClaimID) -> Bool { attempts.value(for: claim) ?? 0 > 0 }
+    func hasSentProbe(_ claim: ClaimID) -> Bool { attempts.value(for: claim)?.sent ?? 0 > 0 }
+    func hasAskedForUnicast(_ claim: ClaimID) -> Bool { attempts.value(for: claim)?.askedForUnicast ?? false }
 
-    mutating func start(_ claim: ClaimID, at start: Instant) { attempts.set(claim, to: 0, at: start) }
+    mutating func start(_ claim: ClaimID, at start: Instant) { attempts.set(claim, to: Attempt(), at: start) }
     mutating func cancel(_ claim: ClaimID) { attempts.remove(claim) }
 
     /// Starts again no sooner than `start`, if the claim is being probed.
@@ -23,17 +29,19 @@ struct Prober {
         let view: ZoneView = ZoneView(zone: zone, link: link, prober: Prober())
         var verified: [ClaimID] = []
         var packet: ProbePacket = ProbePacket(budget: link.messageBudget)
-        while pacer.allowsPacket(at: context.now), let (claim, sent) = attempts.first(dueAt: context.now) {
-            guard sent < Timing.probeCount, let name = zone.name(of: claim) else {
+        while pacer.allowsPacket(at: context.now), let (claim, attempt) = attempts.first(dueAt: context.now) {
+            guard attempt.sent < Timing.probeCount, let name = zone.name(of: claim) else {
                 attempts.remove(claim)
                 verified.append(claim)
                 continue
             }
             // The last probe asks for multicast, in case a program that started after us takes our unicast.
-            let wantsUnicast: Bool = !context.isPortShared && sent < Timing.probeCount - 1
+            let wantsUnicast: Bool = !context.isPortShared && attempt.sent < Timing.probeCount - 1
             let question: DNSQuestion = DNSQuestion(name: name, type: .any, unicastResponse: wantsUnicast)
             if packet.add(question, proposing: view.proposal(for: claim)) || packet.isEmpty {
-                attempts.set(claim, to: sent + 1, at: context.now + Timing.probeInterval)
+                let next: Attempt = Attempt(
+                    sent: attempt.sent + 1, askedForUnicast: attempt.askedForUnicast || wantsUnicast)
+                attempts.set(claim, to: next, at: context.now + Timing.probeInterval)
             } else {
                 send(packet, on: link, &context)
                 packet = ProbePacket(budget: link.messageBudget)

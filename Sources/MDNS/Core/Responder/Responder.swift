@@ -38,9 +38,9 @@ struct Responder {
     var hasGoodbyes: Bool { stations.contains { $0.schedulers.contains(where: \.hasGoodbyes) } }
     var nextDeadline: Instant? { stations.reduce(updates.nextDeadline) { Instant.earliest($0, $1.nextDeadline) } }
 
-    func isProbing(_ name: DNSName, on link: LinkID) -> Bool {
+    func awaitsUnicast(for name: DNSName, on link: LinkID) -> Bool {
         guard let claim = zone.owners[name], let index = stationIndex(link) else { return false }
-        return stations[index].prober.hasSentProbe(claim)
+        return stations[index].prober.hasAskedForUnicast(claim)
     }
 
     func stationIndex(_ link: LinkID) -> Int? { stations.firstIndex { $0.link.id == link } }
@@ -86,6 +86,8 @@ struct Responder {
     }
 
     private mutating func retireAddresses(of link: Link, at now: Instant) {
+        let types: [RecordType] = Family.allCases.filter(link.hasAddress).map(\.addressType)
+        retire(.nsec(NSECRecord(nextName: hostName, types: types)), of: hostName, at: now)
         for entry in link.addresses { retire(.address(entry.address), of: hostName, at: now) }
     }
 
@@ -106,10 +108,8 @@ struct Responder {
     }
 
     private mutating func establish(_ verified: ClaimID, at index: Int, _ context: inout Context) {
-        let view: ZoneView = stations[index].view(of: zone)
-        for claim in [verified] + (zone.hosts[verified]?.services.sorted() ?? []) where view.isLive(claim) {
-            let listing: ClaimID? = zone.services[claim].flatMap { zone.listings[$0.typeName] }
-            stations[index].announce(view.handles(of: claim) + (listing.map(view.handles) ?? []), at: context.now)
+        for claim in [verified] + (zone.hosts[verified]?.services.sorted() ?? []) {
+            stations[index].announce(claim, of: zone, at: context.now)
             reportIfSettled(claim, &context)
         }
         troubledSince[verified] = stations.contains { $0.prober.isProbing(verified) } ? troubledSince[verified] : nil

@@ -51,8 +51,11 @@ struct ResponseScheduler {
         while let (audience, batch) = delayed.pop(dueAt: context.now) {
             let answers: [(key: RecordHandle, value: Instant)] = batch.answers.sorted { $0.key < $1.key }
             if case .unicast = audience {
-                replies.append(
-                    UnicastReply(answers: answers.map(\.key)[...], envelope: batch.envelope, queryID: batch.queryID))
+                // One reply per asker: what it asks for anew follows what it is still owed.
+                let earlier: Int? = replies.firstIndex { $0.envelope.source == batch.envelope.source }
+                let owed: [RecordHandle] = earlier.map { (replies.remove(at: $0).answers + answers.map(\.key)) } ?? []
+                let all: [RecordHandle] = earlier == nil ? answers.map(\.key) : owed.withoutRepeats()
+                replies.append(UnicastReply(answers: all[...], envelope: batch.envelope, queryID: batch.queryID))
             } else {
                 for (handle, askedAt) in answers { multicast.answer(handle, askedAt: askedAt) }
             }

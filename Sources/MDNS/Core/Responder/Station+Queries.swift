@@ -68,8 +68,10 @@ extension Station {
     private func answerLegacy(
         _ query: DNSMessage, _ envelope: Envelope, known: Set<RecordHandle>, _ view: ZoneView, _ context: inout Context
     ) {
+        // No datagram holds more than this, and one more shows that the reply is cut short.
+        let most: Int = view.link.messageBudget / 12 + known.count + 1
         var answers: [RecordHandle] = []
-        for question in query.questions.withoutRepeats() { answers += view.answers(to: question) }
+        for question in query.questions.withoutRepeats() { answers += view.answers(to: question).prefix(most) }
         if query.questions.count > 1 || !known.isEmpty {
             answers = answers.withoutRepeats().filter { !known.contains($0) }
         }

@@ -17,6 +17,14 @@ struct Station {
         }
     }
 
+    /// Announces a claim and the listing of its type, unless it still waits for its host.
+    mutating func announce(_ claim: ClaimID, of zone: Zone, at now: Instant) {
+        let view: ZoneView = view(of: zone)
+        guard view.isLive(claim) else { return }
+        let listing: ClaimID? = zone.services[claim].flatMap { zone.listings[$0.typeName] }
+        announce(view.handles(of: claim) + (listing.map(view.handles) ?? []), at: now)
+    }
+
     /// Multicasts a record once more, as soon as the one-second rule allows.
     mutating func reassert(_ handle: RecordHandle, at now: Instant) {
         for family in link.families { schedulers[family.index].multicast.answer(handle, askedAt: now) }

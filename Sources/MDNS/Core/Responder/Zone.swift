@@ -1,11 +1,13 @@
 /// Everything that we publish, indexed by name. Records are made from it on demand.
+///
+/// Changing it while a `ZoneView` of it is alive copies its tables.
 struct Zone {
     private(set) var hosts: [ClaimID: HostClaim] = [:]
     private(set) var services: [ClaimID: ServiceClaim] = [:]
     /// The claim behind each unique name.
     private(set) var owners: [DNSName: ClaimID] = [:]
-    /// The PTR records under each type and subtype.
-    private(set) var pointers: [DNSName: Set<RecordHandle>] = [:]
+    /// The PTR records under each type and subtype, in ascending order.
+    private(set) var pointers: [DNSName: [RecordHandle]] = [:]
     private(set) var listings: [DNSName: ClaimID] = [:]
     private(set) var listedTypes: [ClaimID: DNSName] = [:]
     /// The host whose addresses map back to its name, if the app asked for that.
@@ -31,7 +33,7 @@ struct Zone {
         services[lastID] = service
         owners[service.name] = lastID
         for (index, name) in service.pointerNames.enumerated() {
-            pointers[name, default: []].insert(RecordHandle(lastID, .pointer, index: index))
+            pointers[name, default: []].append(RecordHandle(lastID, .pointer, index: index))
         }
         if let host = service.host { hosts[host]?.services.insert(lastID) }
         return lastID
@@ -43,7 +45,7 @@ struct Zone {
         guard let service = services.removeValue(forKey: claim) else { return }
         owners[service.name] = nil
         for (index, name) in service.pointerNames.enumerated() {
-            pointers[name]?.remove(RecordHandle(claim, .pointer, index: index))
+            pointers[name]?.removeSorted(RecordHandle(claim, .pointer, index: index))
             if pointers[name]?.isEmpty == true { pointers[name] = nil }
         }
         if let host = service.host { hosts[host]?.services.remove(claim) }
@@ -63,5 +65,16 @@ struct Zone {
     mutating func markReported(_ claim: ClaimID) {
         let name: DNSName? = services[claim]?.name
         services[claim]?.reportedName = name
+    }
+}
+
+extension [RecordHandle] {
+    fileprivate mutating func removeSorted(_ handle: RecordHandle) {
+        var (low, high): (Int, Int) = (0, count)
+        while low < high {
+            let middle: Int = (low + high) / 2
+            if self[middle] < handle { low = middle + 1 } else { high = middle }
+        }
+        if low < count, self[low] == handle { remove(at: low) }
     }
 }

@@ -13,7 +13,8 @@ extension ZoneView {
         if question.name == .typeEnumeration {
             return zone.listedTypes.keys.filter(isLive).sorted().map { RecordHandle($0, .typeListing) }
         }
-        return zone.pointers[question.name]?.filter { isLive($0.claim) }.sorted() ?? []
+        let pointers: [RecordHandle] = zone.pointers[question.name] ?? []
+        return prober.isIdle ? pointers : pointers.filter { isLive($0.claim) }
     }
 
     /// What the asker will want next (RFC 6763 §12).
@@ -77,7 +78,7 @@ extension ZoneView {
     }
 
     private func reverseHandle(named name: DNSName) -> RecordHandle? {
-        guard zone.reverseMappedHost != nil, name.hasSuffix(.reverseMapping) else { return nil }
+        guard zone.reverseMappedHost != nil, name.isReverseMapping else { return nil }
         return reverseHandles.first { DNSName(reversing: link.addresses[Int($0.index)].address) == name }
     }
 }

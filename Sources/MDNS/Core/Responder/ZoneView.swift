@@ -33,7 +33,8 @@ struct ZoneView {
             switch handle.kind {
             case .pointer: return [record(service.pointerNames[Int(handle.index)], .ptr(service.name))]
             case .location: return [record(service.name, .srv(service.location))]
-            case .text: return [record(service.name, .txt(service.text))]
+            // RFC 6763 §6.1: no strings at all is sent as one empty string.
+            case .text: return [record(service.name, .txt(service.text.isEmpty ? TXTRecord() : service.text))]
             default: return denial(service.name, except: [.txt, .srv])
             }
         case .ipv4Addresses, .ipv6Addresses, .hostDenial:

@@ -3,7 +3,7 @@ extension DNSName {
     static let udpServices: DNSName = fixed("_udp", "local")
     /// The name whose PTR records list every service type (RFC 6763 §9).
     static let typeEnumeration: DNSName = fixed("_services", "_dns-sd", "_udp", "local")
-    static let reverseMapping: DNSName = fixed("arpa")
+    private static let reverseDomains: [DNSName] = [fixed("in-addr", "arpa"), fixed("ip6", "arpa")]
 
     /// The name under `in-addr.arpa` or `ip6.arpa` that maps an address back to its host.
     package init(reversing address: InternetAddress) {
@@ -27,6 +27,7 @@ extension DNSName {
         self = name
     }
 
+    var isReverseMapping: Bool { Self.reverseDomains.contains(where: hasSuffix) }
     var firstLabelText: String { String(decoding: firstLabel ?? [], as: UTF8.self) }
 
     private static func fixed(_ labels: String...) -> DNSName { (try? DNSName(labels: labels)) ?? .root }
