@@ -18,6 +18,7 @@ let package = Package(
         .executableTarget(name: "peertool", dependencies: ["Session"]),
         .executableTarget(name: "workloads", dependencies: ["Session"], path: "Tests/Benchmarks/Workloads"),
         .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
+        .testTarget(name: "MDNSTests", dependencies: ["MDNS"]),
         .testTarget(name: "SessionTests", dependencies: ["Session"]),
         .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
     ],

@@ -1,0 +1,108 @@
+import Testing
+
+@testable import MDNS
+
+/// The public interface on the real loop, with an array in place of the sockets.
+@Suite(.timeLimit(.minutes(2))) struct EngineTests {
+    private final class Wire: Transport, @unchecked Sendable {
+        let isPortShared = true
+        private let loop = EventLoop.discovery
+        private var receiver: (any MulticastReceiver)?
+        private var messages: [DNSMessage] = []
+
+        var sent: [DNSMessage] { loop.withLock { messages } }
+        var isOpen: Bool { loop.withLock { receiver != nil } }
+
+        func open(for receiver: any MulticastReceiver) {
+            try! loop.start()
+            self.receiver = receiver
+            let link = Link(
+                id: 1, name: "eth0", families: [.ipv4], addresses: [.init(ip("10.0.0.1"), prefixLength: 24)])
+            receiver.linksChanged(to: [link], interrupted: [])
+        }
+
+        func sendOrReport(_ datagram: OutgoingDatagram) { messages.append(try! DNSMessage(decoding: datagram.bytes)) }
+        func close() { receiver = nil }
+
+        func deliver(_ records: [ResourceRecord]) throws {
+            let envelope = Envelope(
+                link: 1, source: Endpoint(ip("10.0.0.200"), port: 5353), destination: Link.group(.ipv4))
+            try response(records).encoded().withUnsafeBytes { bytes in
+                loop.withLock {
+                    receiver?.received(bytes, envelope)
+                    receiver?.finishedReceiving()
+                }
+            }
+        }
+    }
+
+    private let wire = Wire()
+    private let engine: MDNSEngine
+
+    init() throws { engine = try MDNSEngine(configuration: .init(), transport: wire) }
+
+    @Test func serviceIsPublishedUpdatedAndWithdrawnEvenFromACancelledTask() async throws {
+        let registration = try engine.publish(service())
+        #expect(registration.name == nil)
+        #expect(try await registration.waitUntilPublished() == "Box")
+        try registration.update(txt: ["v": "2"])
+        await Task {
+            withUnsafeCurrentTask { $0?.cancel() }
+            await engine.close()
+        }.value
+        #expect(wire.sent.last?.answers.contains(.text("Box", ["v": "2"], ttl: 0)) == true && !wire.isOpen)
+        #expect(await registration.reduce([]) { $0 + [$1] } == [.published(name: "Box")])
+        #expect(#expect(throws: MDNSError.self) { try registration.update(txt: [:]) }?.code == .closed)
+    }
+
+    @Test func browserAndQueryYieldEventsAndEndWhenClosed() async throws {
+        let (browser, records) = try (engine.browse(demo), engine.query(dns("box.local"), type: .a))
+        try wire.deliver(announcement() + announcement("Two"))
+        #expect(browser.services.map(\.name) == ["Box", "Two"])
+        var (events, answers) = (browser.makeAsyncIterator(), records.makeAsyncIterator())
+        #expect(await events.next() == .found(browser.services[0]))
+        #expect(await answers.next() == .added(.init(record: .address("10.0.0.200"), interface: "eth0")))
+        browser.close()
+        #expect(await events.next() == nil && browser.services.isEmpty)
+        await engine.close()
+        #expect(await answers.next() == nil)
+    }
+
+    @Test func lookUpsAnswerFromTheCacheOrTimeOut() async throws {
+        let reverse = ResourceRecord(name: dns("200.0.0.10.in-addr.arpa"), ttl: 120, data: .ptr(dns("box.local")))
+        try wire.deliver(announcement() + [reverse, .denial(dns("box.local"), except: [.a])])
+        #expect(try await engine.resolve("Box", type: demo).port == 80)
+        #expect(try await engine.addresses(ofHost: dns("box.local")) == [ScopedAddress(ip("10.0.0.200"))])
+        #expect(try await engine.hostName(of: ip("10.0.0.200")) == dns("box.local"))
+        let error = await #expect(throws: MDNSError.self) {
+            try await engine.resolve("Nobody", type: demo, timeout: .zero)
+        }
+        #expect(error?.code == .timedOut && error?.message.contains("Nobody") == true)
+        #expect(engine.driver.loop.withLock { engine.driver.core.discovery.resolver.watchCount } == 0)
+        await engine.close()
+    }
+
+    @Test(arguments: [true, false]) func waitingLookUpEndsOnCancellationOrClose(cancels: Bool) async throws {
+        let lookup = Task { try await engine.addresses(ofHost: dns("nobody.local"), timeout: .seconds(3600)) }
+        if cancels { lookup.cancel() } else { await engine.close() }
+        let error = await #expect(throws: (any Error).self) { try await lookup.value }
+        #expect(cancels ? error is CancellationError : (error as? MDNSError)?.code == .closed)
+        await engine.close()
+    }
+
+    @Test func closedEngineRefusesWorkAndIsFreed() async throws {
+        weak var driver: EngineDriver?
+        do {
+            let engine = try MDNSEngine(configuration: .init(), transport: Wire())
+            driver = engine.driver
+            let registration = try engine.publish(service())
+            _ = try engine.browseAllTypes()
+            await engine.close()
+            await engine.close()
+            await #expect(throws: MDNSError.self) { try await registration.waitUntilPublished() }
+            #expect(#expect(throws: MDNSError.self) { try engine.browse(demo) }?.code == .closed)
+        }
+        #expect(driver == nil)
+        await engine.close()
+    }
+}
