@@ -47,8 +47,8 @@ struct CacheTests {
         let (lan, _, browser) = try SimulatedLAN.withBrowser()
         lan.announce(announcement(), thenRun: 2)
         for value in ["2", "1", "2", "1"] {
-            lan.announce([.text("Box", ["v": value])])
-            #expect(browser.only?.txt == ["v": value])
+            lan.announce([.text("Box", txtRecord("v", value))])
+            #expect(browser.only?.txt == txtRecord("v", value))
         }
         lan.run(5)
         #expect(browser.history.count == 5)

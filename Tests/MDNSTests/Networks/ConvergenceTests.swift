@@ -33,7 +33,7 @@ struct ConvergenceTests {
         for step in 0..<30 {
             let host = hosts.randomElement(using: &lan.random)!
             let chosen = published.indices.randomElement(using: &lan.random)
-            let txt: TXTRecord = ["step": "\(step)"]
+            let txt: TXTRecord = txtRecord("step", "\(step)")
             switch (Int.random(in: 0..<7, using: &lan.random), chosen) {
             case (0, let index?):
                 let gone = published.remove(at: index)

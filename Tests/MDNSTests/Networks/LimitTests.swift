@@ -102,7 +102,7 @@ struct LimitTests {
 
     @Test func manyRecordsOfOneTypeDoNotKeepAnotherOut() throws {
         let (lan, _, browser) = try SimulatedLAN.withBrowser()
-        lan.announce([.pointer()] + (1...100).map { .text("Box", ["n": "\($0)"]) })
+        lan.announce([.pointer()] + (1...100).map { .text("Box", txtRecord("n", "\($0)")) })
         lan.announce(announcement())
         #expect(browser.names == ["Box"])
     }

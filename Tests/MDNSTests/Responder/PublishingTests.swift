@@ -64,7 +64,7 @@ struct PublishingTests {
         let browser = try lan.addHost().browse()
         lan.run(2)
         for number in 2...200 {
-            host.perform { $0.update(registration.claim, text: ["v": "\(number)"]) }
+            host.perform { $0.update(registration.claim, text: txtRecord("v", "\(number)")) }
             lan.run(0.25)
         }
         #expect(browser.history.count == 1 + 10)
@@ -134,7 +134,8 @@ struct PublishingTests {
     }
 
     @Test func thousandServicesTravelInFewPackets() throws {
-        let (lan, _, _) = try SimulatedLAN.withBox((0..<1000).map { service("Service \($0)", txt: ["id": "\($0)"]) })
+        let (lan, _, _) = try SimulatedLAN.withBox(
+            (0..<1000).map { service("Service \($0)", txt: txtRecord("id", "\($0)")) })
         #expect(lan.wire.count(where: \.isProbe) < 3 * 50)
         let start = lan.wire.count
         let browser = try lan.addHost().browse()

@@ -5,6 +5,7 @@ import Foundation
 let demo = try! ServiceType("demo")
 
 func dns(_ text: String) -> DNSName { try! DNSName(parsing: text) }
+func txtRecord(_ key: String, _ value: String) -> TXTRecord { try! TXTRecord(validating: [key: value]) }
 func ip(_ text: String) -> InternetAddress { InternetAddress(text)! }
 func instance(_ label: String, _ type: ServiceType = demo) -> DNSName { try! type.domainName.prepending(label: label) }
 
