@@ -43,7 +43,7 @@ func copyInput(to stream: PeerStream) async throws {
     while case let bytes = await blocking({ FileHandle.standardInput.availableData }), !bytes.isEmpty {
         try await stream.write(Array(bytes))
     }
-    stream.finish()
+    try await stream.finishAndFlush()
 }
 
 do {

@@ -1,5 +1,6 @@
 """Files, pipes, chat and bench."""
 
+import contextlib
 import json
 import random
 import signal
@@ -53,6 +54,21 @@ def test_a_pipe_loses_nothing_when_its_reader_starts_after_the_sender_has_left(a
     connect(b, "alice", "--pipe", input=data)
     alice.wait_for("state", state="notConnected")
     assert alice.process.stdout.buffer.read() == data
+    alice.wait()
+
+
+@pytest.mark.parametrize("size", [2_500_000, 3_500_000, 4_500_000, 5_500_000])
+def test_a_pipe_waits_for_a_reader_that_pauses_near_the_end(a, b, size):
+    """For some of these sizes the input ends while its tail is still queued at the sender."""
+    data = random.Random(size).randbytes(size)
+    (b.dir / "data").write_bytes(data)
+    alice = advertise(a, "--pipe", "--once", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    with (b.dir / "data").open() as stdin:
+        bob = peertool.start(b, "connect", "demo", "alice", "--pipe", stdin=stdin)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        bob.process.wait(7)  # longer than a closing session waits for a stalled peer
+    assert alice.process.stdout.buffer.read() == data
+    bob.wait()
     alice.wait()
 
 

@@ -41,7 +41,7 @@ enum ConnectCommand {
             // So that no later event is shown before "connected".
             try await conversation.progress.wait { $0.firstPeer != nil }
             if arguments.has(.pipe) {
-                return try await Pipe.join(session.openStream(named: Pipe.streamName, to: peer), in: conversation)
+                return try await Pipe.open(to: peer, in: conversation)
             }
             try await sendMessages(arguments, to: peer, in: conversation)
             for path in arguments.all(file) { try await Transfer.send(path, to: peer, in: session) }

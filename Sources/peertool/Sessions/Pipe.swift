@@ -2,16 +2,21 @@ import Session
 
 /// `--pipe`: standard input goes to the stream, and the stream to standard output.
 enum Pipe {
-    static let streamName: String = "pipe"
-
     static func prepare() {
         Console.sendDataToStandardError()
         System.enlargeStandardPipes()
     }
 
+    /// Returns once the peer has everything, since closing the session would not wait long for a slow reader.
+    static func open(to peer: PeerID, in conversation: Conversation) async throws {
+        let stream: PeerStream = try conversation.session.openStream(named: "pipe", to: peer)
+        try await join(stream, in: conversation)
+        try await explainingResets(of: stream) { try await stream.finishAndFlush() }
+    }
+
     /// Returns when both directions have ended or, with `endsWithPeer`, when the peer's has.
     static func join(_ stream: PeerStream, in conversation: Conversation, endsWithPeer: Bool = false) async throws {
-        do {
+        try await explainingResets(of: stream) {
             try await withThrowingTaskGroup(of: Void.self) { group in
                 group.addTask { try await sendInput(to: stream) }
                 while let bytes = try await stream.read() { try await OutputFile.standardOutput.write(bytes) }
@@ -23,6 +28,12 @@ enum Pipe {
                 }
                 try await group.next()
             }
+        }
+    }
+
+    private static func explainingResets(of stream: PeerStream, _ body: () async throws -> Void) async throws {
+        do {
+            try await body()
         } catch {
             // The peer must not take a broken stream for a whole one.
             stream.cancel()
