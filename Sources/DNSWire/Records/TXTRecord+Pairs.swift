@@ -43,7 +43,7 @@ extension TXTRecord {
             guard keys.insert(Self.foldedKey(of: string)).inserted else { throw .duplicateKey(pair.key) }
             strings.append(string)
         }
-        try self.init(strings: strings.isEmpty ? [[]] : strings)
+        try self.init(strings: strings)
     }
 
     /// Creates a record of text values, in the order of their keys.
@@ -96,10 +96,11 @@ extension TXTRecord {
 extension TXTRecord: ExpressibleByDictionaryLiteral {
     /// Creates a record in the order written; a `nil` value makes a flag.
     ///
-    /// A literal that breaks a rule stops the program. Use ``init(validating:)`` for text that you did not write.
-    public init(dictionaryLiteral elements: (String, String?)...) {
+    /// A literal that breaks a rule stops the program, so it takes only constant text. For variables, use
+    /// ``init(validating:)`` or ``set(_:to:)``.
+    public init(dictionaryLiteral elements: (StaticString, StaticString?)...) {
         do {
-            try self.init(pairs: elements.map { Pair(key: $0.0, value: $0.1) })
+            try self.init(pairs: elements.map { Pair(key: $0.0.description, value: $0.1?.description) })
         } catch {
             preconditionFailure("Invalid TXT record literal: \(error)")
         }
