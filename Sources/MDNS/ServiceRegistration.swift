@@ -30,6 +30,7 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
     private var publishedName: String?
     private var ending: MDNSError?
     private var waiters: [Waiter<String>] = []
+    private var observer: (@Sendable (Event) -> Void)?
 
     init(driver: EngineDriver, claim: ClaimID) {
         self.driver = driver
@@ -66,14 +67,22 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
     /// Creates the iterator.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(mailbox: mailbox) }
 
+    /// Hands every event, unread ones first, to `handler` instead of the sequence. It spares a task per service.
+    package func observe(_ handler: @escaping @Sendable (Event) -> Void) {
+        driver.loop.withLock {
+            observer = handler
+            while let event = mailbox.takeUnread() { post(event, slot: 0) }
+        }
+    }
+
     func receive(_ event: Event) {
         switch event {
         case .published(let name), .renamed(let name):
-            mailbox.post(event, key: publishedName == nil ? 0 : 1) { _, new in new }
+            post(event, slot: publishedName == nil ? 0 : 1)
             publishedName = name
             resumeWaiters(with: .success(name))
         case .failed(let error):
-            mailbox.post(event, key: 2) { _, new in new }
+            post(event, slot: 2)
             finish(with: error)
         }
     }
@@ -82,6 +91,12 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
         ending = error
         resumeWaiters(with: .failure(error))
         mailbox.finish(keepingUnread: true)
+    }
+
+    /// An unread event is replaced by a later one for the same slot.
+    private func post(_ event: Event, slot: Int) {
+        guard let observer else { return mailbox.post(event, key: slot) { _, new in new } }
+        driver.loop.afterUnlock { observer(event) }
     }
 
     private func resumeWaiters(with result: Result<String, any Error>) {

@@ -55,6 +55,20 @@ import Testing
         #expect(#expect(throws: MDNSError.self) { try registration.update(txt: [:]) }?.code == .closed)
     }
 
+    @Test func observerGetsTheEventsInPlaceOfTheSequence() async throws {
+        let (early, late) = try (engine.publish(service()), engine.publish(service("Two")))
+        let (events, continuation) = AsyncStream<ServiceRegistration.Event>.makeStream()
+        early.observe { continuation.yield($0) }
+        try await late.waitUntilPublished()
+        late.observe { continuation.yield($0) }
+        #expect(
+            await events.prefix(2).reduce(Set()) { $0.union([$1]) } == [
+                .published(name: "Box"), .published(name: "Two"),
+            ])
+        await engine.close()
+        #expect(await late.first { _ in true } == nil)
+    }
+
     @Test func browserAndQueryYieldEventsAndEndWhenClosed() async throws {
         let (browser, records) = try (engine.browse(demo), engine.query(dns("box.local"), type: .a))
         try wire.deliver(announcement() + announcement("Two"))

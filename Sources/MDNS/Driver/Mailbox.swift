@@ -20,6 +20,8 @@ final class Mailbox<Key: Hashable, Event: Sendable>: @unchecked Sendable {
         if let merged = merge(earlier, event) { unread.update(key) { $0 = merged } } else { unread.remove(key) }
     }
 
+    func takeUnread() -> Event? { unread.pop(dueAt: .zero)?.value }
+
     func finish(keepingUnread: Bool) {
         isFinished = true
         if !keepingUnread { unread = Schedule() }
@@ -29,9 +31,9 @@ final class Mailbox<Key: Hashable, Event: Sendable>: @unchecked Sendable {
 
     func next() async -> Event? {
         guard !Task.isCancelled else { return nil }
-        if let event = loop.withLock({ unread.pop(dueAt: .zero)?.value }) { return event }
+        if let event = loop.withLock(takeUnread) { return event }
         return try? await loop.wait { (reader: Waiter<Event?>) in
-            if let event = unread.pop(dueAt: .zero)?.value { return reader.resume(returning: event) }
+            if let event = takeUnread() { return reader.resume(returning: event) }
             if isFinished { return reader.resume(returning: nil) }
             readers.removeAll { !$0.isWaiting }
             readers.append(reader)
