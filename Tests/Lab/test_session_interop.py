@@ -132,6 +132,7 @@ def test_a_stream_is_echoed_past_its_window_and_half_closed(a, b):
             assert python.read(stream, len(block)) == block
         python.write(stream, b"the end", finish=True)
         assert python.read(stream) == b"the end"
+        assert python.expect("finishSeen")["channel"] == stream
 
 
 def test_a_stalled_stream_does_not_hold_up_messages(a, b):

@@ -1,5 +1,6 @@
 """Sessions on networks that are partly broken, or break and heal."""
 
+import random
 import time
 
 import peertool
@@ -109,3 +110,14 @@ def test_reliable_messages_survive_loss_in_order(a, b):
     bob.wait()
     alice.wait_for("state", state="notConnected")
     assert [each["text"] for each in alice.all("message")] == lines
+
+
+def test_a_link_too_slow_for_a_full_record_in_one_timeout_stays_up(lab, a, b):
+    content = random.Random(6).randbytes(200_000)
+    (lab.dir / "a.bin").write_bytes(content)
+    alice = advertise(a, "--save-to", lab.dir / "inbox")
+    # 64 KiB take over 5 s at this rate, and a silent peer is dropped after 4 s.
+    b.run(["tc", "qdisc", "add", "dev", "eth0", "root", "tbf", "rate", "100kbit", "burst", "4kb", "latency", "400ms"])
+    connect(b, a.ipv4, "--file", lab.dir / "a.bin").wait(timeout=90)
+    alice.wait_for("state", state="notConnected", reason="peerLeft")
+    assert (lab.dir / "inbox/a.bin").read_bytes() == content

@@ -29,6 +29,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "datagramKey": (128, {"port": "u16", "key": "32"}),
     "probeSeen": (129, {}),
     "introduce": (130, {"fingerprint": "32", "meshPort": "u16", "addresses": "addresses"}),
+    "finishSeen": (131, {"channel": "u32"}),
 }
 _NAMES = {number: name for name, (number, _) in _LAYOUTS.items()}
 

@@ -186,6 +186,7 @@ class Peer(Connection):
                 channel.unread += arrived["bytes"]
             case "finish":
                 channel.is_finished = True
+                self.send("finishSeen", channel=arrived["channel"])
             case "reset":
                 channel.reset = arrived
             case "open":
