@@ -6,6 +6,8 @@ public final class LocalPeer: Sendable {
     let security: SecurityPolicy
     let discovery: any PeerDiscovery
     let log: LogHandler?
+    /// Belongs to the lock of `EventLoop.connections`.
+    nonisolated(unsafe) var attempts: [Role: AttemptLimit] = [:]
 
     /// Creates a local peer.
     ///

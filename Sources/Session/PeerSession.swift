@@ -48,6 +48,17 @@ public final class PeerSession: Sendable {
     /// Everything that happens, in order. Reliable messages are never dropped: while they lie unread, senders wait.
     public var events: EventSequence<Event> { driver.inbox.events.sequence }
 
+    /// The thread that runs all sessions' sockets, for a task that needs the lowest latency.
+    ///
+    /// Inside `withTaskExecutorPreference(PeerSession.networkExecutor)`, an event wakes its task without a thread hop. While
+    /// that task runs, no connection makes progress, so it must not block or compute for long.
+    public static var networkExecutor: any TaskExecutor {
+        let loop: EventLoop = .connections
+        return (try? loop.withLock(loop.start)) == nil ? globalConcurrentExecutor : loopExecutor
+    }
+
+    private static let loopExecutor: LoopExecutor = LoopExecutor(.connections)
+
     /// The connected peers, in the order in which they were invited or accepted.
     public var connectedPeers: [PeerID] { loop.withLock { driver.memberIDs } }
 

@@ -99,7 +99,8 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         }
     }
 
-    /// Abandons both directions and drops what is queued. Further calls on either side throw `cancelled`.
+    /// Abandons both directions and drops what is queued. Until the stream has ended, that makes calls on both sides
+    /// throw `cancelled`.
     public func cancel() { reset(.cancelled) }
 
     /// Call without the lock.
@@ -159,6 +160,8 @@ extension PeerStream {
             flushers.resumeAll()
         case .completed: end()
         case .reset(let reason, let text, let byPeer):
+            // What the peer completed stays readable, unless it is our own app that wants no more of it.
+            if !byPeer, reason != .timedOut { hasPeerFinished = false }
             fail(
                 reason.error(by: byPeer ? peer.displayName : "this side", text: text),
                 discardingUnread: !hasPeerFinished)

@@ -35,9 +35,14 @@ ASYNCIO = [sys.executable, str(Path(__file__).with_name("asyncio_pair.py"))]
 
 
 def round_trip(plan: Plan) -> list[Figure]:
-    ours, theirs = side_by_side(plan.runs, _workload("round-trip", plan.seconds), _sockperf())
-    a, b = ours["median"], theirs["median"]
-    return [Figure("Encrypted round trip of 64 bytes", duration(a), f"sockperf: {duration(b)}", a / b, 3)]
+    direct = _workload("round-trip", plan.seconds, flags=["--on-network-thread"])
+    *ours, theirs = side_by_side(plan.runs, direct, _workload("round-trip", plan.seconds), _sockperf())
+    works = ["Encrypted round trip of 64 bytes, on `networkExecutor`", "... on Swift's default executor"]
+    b = theirs["median"]
+    return [
+        Figure(work, duration(sample["median"]), f"sockperf: {duration(b)}", sample["median"] / b, 3)
+        for work, sample in zip(works, ours, strict=True)
+    ]
 
 
 def pipe(plan: Plan) -> list[Figure]:
@@ -79,10 +84,10 @@ def _link(server: Argv) -> Iterator[tuple[Host, Host]]:
 
 
 @contextmanager
-def _workload(name: str, *words: peertool.Word) -> Iterator[Sampler]:
+def _workload(name: str, *words: peertool.Word, flags: Argv = ()) -> Iterator[Sampler]:
     # A lab host's /run is in memory, so the disk stays out of the figures.
-    with _link([WORKLOADS, "serve", PORT, "/run"]) as (a, b):
-        yield lambda: printed_sample(b, [WORKLOADS, name, f"{a.ipv4}:{PORT}", *words])
+    with _link([WORKLOADS, "serve", PORT, "/run", *flags]) as (a, b):
+        yield lambda: printed_sample(b, [WORKLOADS, name, f"{a.ipv4}:{PORT}", *words, *flags])
 
 
 @contextmanager

@@ -18,6 +18,7 @@ package final class EventLoop: @unchecked Sendable {
     private let lock: ThreadLock = ThreadLock()
     private var deferred: [() -> Void] = []
     private var queued: [() -> Void] = []
+    private var unlockedWork: [() -> Void] = []
     private var watches: [DescriptorWatch] = []
     private var watchesChanged: Bool = true
     private var timers: [ObjectIdentifier: LoopTimer] = [:]
@@ -58,6 +59,12 @@ package final class EventLoop: @unchecked Sendable {
     /// Runs `work` with the lock held, on the loop's thread, before it next waits. Call with the lock held.
     package func soon(_ work: @escaping () -> Void) {
         queued.append(work)
+        wake()
+    }
+
+    /// Runs `work` without the lock, on the loop's thread, before it next waits. Call with the lock held.
+    func runUnlocked(_ work: @escaping () -> Void) {
+        unlockedWork.append(work)
         wake()
     }
 
@@ -122,6 +129,7 @@ package final class EventLoop: @unchecked Sendable {
         acquire()
         while true {
             fireTimers()
+            runUnlockedWork()
             runQueued()
             if watchesChanged {
                 watchesChanged = false
@@ -144,9 +152,22 @@ package final class EventLoop: @unchecked Sendable {
     }
 
     private var pollTimeout: CInt {
-        guard queued.isEmpty else { return 0 }
+        guard queued.isEmpty, unlockedWork.isEmpty else { return 0 }
         guard let earliestTimer else { return -1 }
         return CInt(clamping: max(0, (earliestTimer - SystemClock.now).nanoseconds + 999_999) / 1_000_000)
+    }
+
+    private func runUnlockedWork() {
+        if !deferred.isEmpty {
+            // Resuming a task that prefers this thread adds to the work.
+            release()
+            acquire()
+        }
+        guard !unlockedWork.isEmpty else { return }
+        deferred += unlockedWork
+        unlockedWork.removeAll(keepingCapacity: true)
+        release()
+        acquire()
     }
 
     private func runQueued() {

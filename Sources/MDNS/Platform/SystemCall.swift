@@ -21,6 +21,7 @@ package struct SystemError: Error, Hashable, CustomStringConvertible {
     package var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
     package var isAddressInUse: Bool { code == EADDRINUSE }
     package var isConnectionRefused: Bool { code == ECONNREFUSED }
+    package var isAbortedConnection: Bool { code == ECONNABORTED || code == EPROTO }
     package var isMissingFile: Bool { code == ENOENT }
     package var isExistingFile: Bool { code == EEXIST }
     package var isFamilyUnsupported: Bool { code == EAFNOSUPPORT || code == EADDRNOTAVAIL }

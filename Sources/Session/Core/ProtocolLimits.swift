@@ -25,6 +25,8 @@ enum ProtocolLimits {
 
     static let unfinishedHandshakes: Int = 128
     static let pendingInvitations: Int = 64
+    static let pendingConnectionsPerPeer: Int = 8
+    static let meshDials: Int = 8
     static let lingeringSockets: Int = 64
     static let unreadEvents: Int = 4096
     static let unreadBytesOfDepartedPeers: Int = 64 << 20
@@ -36,9 +38,11 @@ enum ProtocolLimits {
     static let confirmTimeout: TimeSpan = .seconds(10)
     /// How long a closing connection waits for a peer that takes nothing more.
     static let drainTimeout: TimeSpan = .seconds(5)
+    static let longestLinger: TimeSpan = .seconds(120)
     /// How long a cancelled task waits for its goodbyes.
     static let hurriedGoodbye: TimeSpan = .milliseconds(500)
     static let introductionLifetime: TimeSpan = .seconds(10)
     static let secondDialDelay: TimeSpan = .seconds(2)
+    static let meshDialPause: TimeSpan = .milliseconds(20)
     static let joinTimeout: TimeSpan = .seconds(30)
 }

@@ -70,9 +70,11 @@ final class Acceptor {
                 guard let (socket, remote) = try listener.accept() else { return }
                 adopt(socket, from: remote)
             } catch {
-                guard error.isOutOfResources else { continue }
+                if error.isAbortedConnection { continue }
                 localPeer.note(.warning, "cannot accept a connection: \(error.reason)")
-                if let oldest = handshakes.evict() { return oldest.close(.busy, because: .pushedOut) }
+                if error.isOutOfResources, let oldest = handshakes.evict() {
+                    return oldest.close(.busy, because: .pushedOut)
+                }
                 // The listener stays readable, so waiting is the only way not to spin.
                 pause?.deadline = SystemClock.now + Self.pauseWithoutDescriptors
                 return setInterest([])

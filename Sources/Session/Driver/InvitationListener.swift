@@ -3,7 +3,6 @@ final class InvitationListener: @unchecked Sendable {
     private let acceptor: Acceptor
     private let events: EventQueue<PeerAdvertiser.Event>
     private var pending: FairShare<Link> = FairShare(capacity: ProtocolLimits.pendingInvitations)
-    private var attempts: AttemptLimit = AttemptLimit()
 
     /// One connection on its way to becoming an invitation.
     private final class Arrival: @unchecked Sendable {
@@ -50,9 +49,7 @@ final class InvitationListener: @unchecked Sendable {
         guard let credentials = link.credentials, !request.isMeshJoin else {
             return link.close(.declined, because: SessionError(.declined, "an advertiser takes no mesh joins"))
         }
-        guard attempts.admit(from: link.endpoint.host.address, at: SystemClock.now) else {
-            return link.close(.busy, because: SessionError(.busy, "too many invitations that were not accepted"))
-        }
+        guard link.chargeAttempt() else { return }
         let arrival: Arrival = Arrival(link, credentials: credentials, timeout: request.timeout)
         link.onEvent = { self.handle($0, of: arrival) }
         pending.insert(link, from: link.endpoint.host.address)?.close(.busy, because: .pushedOut)
@@ -97,7 +94,7 @@ final class InvitationListener: @unchecked Sendable {
     /// Events that the app has not taken go with their connection, which is what bounds the queue.
     private func forget(_ arrival: Arrival) {
         pending.remove(arrival.link)
-        if arrival.invitation?.state == .accepted { attempts.refund(arrival.link.endpoint.host.address) }
+
         events.removeAll { event in
             switch event {
             case .invitation(let invitation): invitation === arrival.invitation

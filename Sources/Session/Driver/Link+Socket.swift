@@ -9,6 +9,8 @@ extension Link {
         var hasReadSinceWrite: Bool = false
         var isScheduled: Bool = false
         var isBlocked: Bool = false
+        /// Until then, a peer that still sends heartbeats is taken to be catching up with our goodbye.
+        var lingerLimit: Instant?
     }
 
     // Both belong to the loop's lock.
@@ -56,14 +58,15 @@ extension Link {
     /// Sends the goodbye and waits for the peer to close. Closing first could reset the connection and destroy it.
     func beginClosing() {
         onEvent = nil
-        let isPeerGone: Bool = endReason?.code == .connectionLost
-        guard connection.remote != nil, connection.unsentOutputCount > 0, !isPeerGone else {
+        guard connection.hasWrittenClose, endReason?.code != .connectionLost else {
             _ = try? writeOutput()
             return closeSocket()
         }
         timer?.deadline = SystemClock.now + ProtocolLimits.drainTimeout
-        // A former member is not pushed out: its last messages may still be on their way.
-        if !wasConnected || endReason?.code != .disconnected {
+        if wasConnected, endReason?.code == .disconnected {
+            // A former member is not pushed out: our last messages may still be on their way to it.
+            writing.lingerLimit = SystemClock.now + ProtocolLimits.longestLinger
+        } else {
             Self.lingering.insert(self, from: endpoint.host.address)?.closeSocket()
         }
         linger(.writable)
@@ -81,11 +84,16 @@ extension Link {
     private func linger(_ readiness: Readiness) {
         guard watch != nil else { return }
         do {
-            if readiness.contains(.writable), connection.unsentOutputCount > 0 {
+            if readiness.contains(.writable) {
                 _ = try writeOutput()
                 if connection.unsentOutputCount == 0 { socket.finishSending() }
             }
-            if readiness.contains(.readable), try socket.receive(into: Self.readBuffer) == 0 { return closeSocket() }
+            if readiness.contains(.readable), let count = try socket.receive(into: Self.readBuffer) {
+                if count == 0 { return closeSocket() }
+                if let limit = writing.lingerLimit {
+                    timer?.deadline = min(limit, SystemClock.now + ProtocolLimits.drainTimeout)
+                }
+            }
             watch?.interest = connection.unsentOutputCount > 0 ? [.readable, .writable] : .readable
         } catch {
             closeSocket()
@@ -95,7 +103,7 @@ extension Link {
     private func writeOutput() throws(SystemError) -> Int {
         guard connection.unsentOutputCount > 0 else { return 0 }
         let count: Int = try connection.withUnsentOutput { bytes throws(SystemError) in try socket.send(bytes) } ?? 0
-        connection.didSend(byteCount: count)
+        connection.didSend(byteCount: count, now: SystemClock.now)
         writing.isBlocked = connection.unsentOutputCount > 0
         return count
     }

@@ -21,6 +21,8 @@ final class Link: Equatable, @unchecked Sendable {
     var waitingReceipts: [(count: UInt64, send: PendingSend)] = []
     var closeWaiters: [Waiter<Void>] = []
     var wasConnected: Bool = false
+    private(set) var wasRefusedByApp: Bool = false
+    private var isCharged: Bool = false
     private var verification: Task<Void, Never>?
     private var isPumping: Bool = false
 
@@ -74,6 +76,19 @@ final class Link: Equatable, @unchecked Sendable {
         pump()
     }
 
+    /// Counts the connection as a guess at the comparison code until it is connected. Closes it if there are too many.
+    func chargeAttempt() -> Bool {
+        isCharged = localPeer.attempts[connection.role, default: AttemptLimit()].admit(
+            from: endpoint.host.address, at: SystemClock.now)
+        if !isCharged {
+            close(
+                .busy,
+                because: SessionError(
+                    .busy, "too many recent invitations have not led to a connection; try again later"))
+        }
+        return isCharged
+    }
+
     func revealCode() {
         connection.reveal()
         pump()
@@ -89,6 +104,7 @@ final class Link: Equatable, @unchecked Sendable {
             loop.withLock {
                 verification = nil
                 guard endReason == nil else { return }
+                wasRefusedByApp = !isTrusted
                 if isTrusted { body() } else { close(.untrusted, because: .untrusted(credentials.peer)) }
             }
         }
@@ -98,6 +114,7 @@ final class Link: Equatable, @unchecked Sendable {
         switch event {
         case .connected:
             wasConnected = true
+            if isCharged { localPeer.attempts[connection.role]?.refund(endpoint.host.address) }
             datagrams = DatagramSocket(for: self)
         case .channel(let id, let change): streams[id]?.handle(change)
         case .datagramKey(let port, let key): datagrams?.connect(port: port, key: key)
@@ -122,6 +139,11 @@ final class Link: Equatable, @unchecked Sendable {
 
     private func timerFired() {
         guard endReason == nil else { return closeSocket() }
+        // The socket takes bytes again long before it reports room, and on a slow link that is the sign of progress.
+        if writing.isBlocked {
+            writing.isBlocked = false
+            pump()
+        }
         connection.advance(to: SystemClock.now)
         pump()
     }

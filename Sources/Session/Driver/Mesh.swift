@@ -35,8 +35,16 @@ final class Mesh: @unchecked Sendable {
         for link in joins.members { link.close(.leaving, because: .disconnectedHere) }
     }
 
+    func turnAway(_ peer: Fingerprint) {
+        introductions.forget(peer)
+        for link in joins.members where link.connection.remote?.peer.fingerprint == peer {
+            forget(link)
+            link.close(.leaving, because: .disconnectedHere)
+        }
+    }
+
     func welcome(_ newcomer: Link, among members: [Link]) {
-        if let peer = newcomer.connection.remote?.peer { introductions.noteConnected(peer.fingerprint) }
+        if let peer = newcomer.connection.remote?.peer { introductions.forget(peer.fingerprint) }
         guard let introduction = newcomer.introduction else { return }
         for member in members {
             guard let counterpart = member.introduction else { continue }
@@ -48,7 +56,8 @@ final class Mesh: @unchecked Sendable {
 
     func receive(_ introduction: Introduction, over link: Link) {
         let peer: Fingerprint = introduction.fingerprint
-        guard session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true else {
+        guard !session.dismissals.contains(peer), session.localPeer.security.pinnedFingerprints?.contains(peer) ?? true
+        else {
             return
         }
         introductions.add(
@@ -64,7 +73,16 @@ final class Mesh: @unchecked Sendable {
                 session.roster.state(of: peer) != nil
                 || joins.members.contains { $0.connection.remote?.peer.fingerprint == peer }
             guard !isUnderWay, session.roster.hasRoom(for: peer), !session.inbox.isOverdue else {
-                introductions.postpone(peer, now: now)
+                // What is in the way may be a dead connection, or an invitation that will fail.
+                introductions.postpone(peer, until: now + ProtocolLimits.secondDialDelay)
+                continue
+            }
+            // A dial can hold a socket for each address that the introducer named.
+            guard
+                session.candidates.values.count(where: { $0.dialer != nil && $0.request?.isMeshJoin == true })
+                    < ProtocolLimits.meshDials
+            else {
+                introductions.postpone(peer, until: now + ProtocolLimits.meshDialPause)
                 continue
             }
             let deadline: Instant = now + ProtocolLimits.joinTimeout
@@ -110,9 +128,7 @@ final class Mesh: @unchecked Sendable {
     private func forget(_ link: Link) {
         joins.remove(link)
         unintroduced.removeAll { $0 == link }
-        if link.endReason?.code == .untrusted, let peer = link.connection.remote?.peer {
-            introductions.dismiss(peer.fingerprint)
-        }
+        if link.wasRefusedByApp, let peer = link.connection.remote?.peer { session.dismiss(peer.fingerprint) }
     }
 }
 

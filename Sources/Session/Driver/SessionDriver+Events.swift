@@ -41,6 +41,7 @@ extension SessionDriver {
         (candidate.peer, candidate.request) = (peer, nil)
         let others: [Link] = members.values.compactMap(\.link)
         members[peer.fingerprint] = candidate
+        dismissals.remove(peer.fingerprint)
         roster.established(candidate.id, to: peer)
         candidate.waiter.take()?.resume(returning: peer)
         mesh?.welcome(link, among: others)

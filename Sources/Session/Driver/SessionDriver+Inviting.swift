@@ -14,6 +14,7 @@ extension SessionDriver {
             waiter?.resume(returning: member)
             return
         }
+        guard !inbox.isOverdue else { throw SessionInbox.overdue }
         do { try loop.start() } catch { throw SessionError(.network, "cannot start the network thread: \(error)") }
         let candidate: Candidate = makeCandidate(waiter: waiter)
         candidate.request = request
@@ -27,6 +28,9 @@ extension SessionDriver {
         attach(link, to: candidate)
         guard !isClosed else { return abandon(candidate, .leaving, because: .sessionClosed) }
         guard !inbox.isOverdue else { return abandon(candidate, .busy, because: SessionInbox.overdue) }
+        guard roster.pendingCount(for: peer.fingerprint) < ProtocolLimits.pendingConnectionsPerPeer else {
+            return abandon(candidate, .busy, because: SessionError(.busy, "\(peer) has too many connections under way"))
+        }
         do { try enrol(candidate, as: peer) } catch { return abandon(candidate, .full, because: error) }
         requestToProceed(candidate)
     }
@@ -83,7 +87,7 @@ extension SessionDriver {
                     .inviter, on: socket, to: endpoint, expecting: request.expected)
                 link.connection.phaseDeadline = .earliest(link.connection.phaseDeadline, request.deadline)
                 self.attach(link, to: candidate)
-                link.pump()
+                if link.chargeAttempt() { link.pump() }
             } catch {
                 self.settle(candidate, because: request.earlierFailure ?? error)
             }

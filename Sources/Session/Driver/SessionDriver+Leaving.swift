@@ -17,8 +17,13 @@ extension SessionDriver {
         return links
     }
 
+    func dismiss(_ peer: Fingerprint) {
+        dismissals.insert(peer)
+        mesh?.turnAway(peer)
+    }
+
     func disconnect(_ peer: Fingerprint) -> [Link] {
-        mesh?.introductions.dismiss(peer)
+        dismiss(peer)
         return disconnect { $0.peer?.fingerprint == peer || $0.request?.expected == peer }
     }
 
@@ -46,6 +51,7 @@ extension [Link] {
         loop.withLock {
             for link in self {
                 link.close(.leaving, because: .disconnectedHere)
+                link.writing.lingerLimit = nil
                 link.timer?.deadline = SystemClock.now + ProtocolLimits.hurriedGoodbye
             }
         }

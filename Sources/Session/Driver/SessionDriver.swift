@@ -6,6 +6,7 @@ final class SessionDriver: @unchecked Sendable {
     let inbox: SessionInbox = SessionInbox()
     var roster: Roster
     var mesh: Mesh?
+    var dismissals: Dismissals = Dismissals()
     var candidates: [Roster.ConnectionID: Candidate] = [:]
     var members: [Fingerprint: Candidate] = [:]
     /// Calls whose own connection was a duplicate, and which now share the outcome of the one that remains.
@@ -57,6 +58,8 @@ final class SessionDriver: @unchecked Sendable {
     func attach(_ link: Link, to candidate: Candidate) {
         candidate.link = link
         link.connection.settings = configuration.connectionSettings
+        // A shorter timeout must not apply to silence from before it held.
+        link.connection.heartbeat.noteRecord(at: SystemClock.now)
         link.onEvent = { self.handle($0, on: link, of: candidate) }
     }
 
@@ -99,8 +102,8 @@ final class SessionDriver: @unchecked Sendable {
             return
         }
         if members[peer.fingerprint] === candidate { members[peer.fingerprint] = nil }
-        if error.code == .untrusted { mesh?.introductions.dismiss(peer.fingerprint) }
-        if [.peerLeft, .tooSlow].contains(error.code) { mesh?.introductions.forget(peer.fingerprint) }
+        if candidate.link?.wasRefusedByApp == true { dismiss(peer.fingerprint) }
+        if [.peerLeft, .tooSlow, .untrusted].contains(error.code) { mesh?.introductions.forget(peer.fingerprint) }
         roster.ended(candidate.id, to: peer.fingerprint, because: error)
         if let waiter, error.code != .alreadyConnected || !follow(peer, with: waiter) { waiter.resume(throwing: error) }
         applyRosterActions()

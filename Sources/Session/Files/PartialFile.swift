@@ -85,15 +85,19 @@ struct PartialFile: Sendable {
     private func prune(sparing spared: String?) {
         let now: TimeSpan = SystemClock.sinceEpoch
         let entries: [PartialRetention.Entry] = ((try? folder.names()) ?? []).compactMap { name in
-            guard name != spared, name.hasSuffix(Self.suffix), let status = folder.status(of: name), status.isRegular
+            guard name != spared, name.hasSuffix(Self.suffix), let status = folder.status(of: name), status.isRegular,
+                lockIfIdle(name) != nil
             else { return nil }
             return PartialRetention.Entry(name: name, size: status.size, age: now - status.modified)
         }
         for name in PartialRetention().surplus(among: entries) {
-            guard let other = try? folder.file(name, creation: .never), (try? other.tryLock()) != false else {
-                continue
-            }
-            withExtendedLifetime(other) { folder.removeFile(name) }
+            if let other = lockIfIdle(name) { withExtendedLifetime(other) { folder.removeFile(name) } }
         }
+    }
+
+    /// Gives `nil` if a running transfer holds the part. The lock lasts as long as the result.
+    private func lockIfIdle(_ name: String) -> OpenFile? {
+        guard let other = try? folder.file(name, creation: .never), (try? other.tryLock()) != false else { return nil }
+        return other
     }
 }

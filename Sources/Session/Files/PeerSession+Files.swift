@@ -65,6 +65,8 @@ extension PeerSession {
         guard try await channel.read(exactly: 1) == [TransferChannel.confirmation] else {
             throw SessionError.violation("the receiver did not confirm the file")
         }
+        // The channel holds its place until the receiver has finished too.
+        if (try? await stream.read()) != nil { stream.cancel() }
     }
 }
 

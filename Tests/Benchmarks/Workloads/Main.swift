@@ -5,10 +5,16 @@ import Session
 enum Main {
     private static let usage: String = """
         usage: workloads decode HEX SECONDS | serve PORT FOLDER | round-trip ENDPOINT SECONDS \
-        | messages ENDPOINT COUNT | under-load ENDPOINT SECONDS FILE
+        | messages ENDPOINT COUNT | under-load ENDPOINT SECONDS FILE; each optionally followed by --on-network-thread
         """
 
     static func main() async throws {
+        let usesNetworkThread: Bool = CommandLine.arguments.last == "--on-network-thread"
+        try await withTaskExecutorPreference(usesNetworkThread ? PeerSession.networkExecutor : nil) { try await run() }
+    }
+
+    @concurrent
+    private static func run() async throws {
         let figures: KeyValuePairs<String, Double> =
             switch try word(1) as String {
             case "decode": try measureDecoding(ofHex: word(2), for: .seconds(word(3) as Double))

@@ -80,6 +80,19 @@ struct ConnectionLifeTests {
         #expect([pair.inviter.ending?.code, pair.receiver.ending?.code] == [.tooSlow, .tooSlow])
     }
 
+    @Test func aPeerThatReadsSlowlyIsNeitherTooSlowNorCutOffAtADisconnect() throws {
+        let pair = try ConnectionPair.connected()
+        for _ in 0..<1030 { pair.inviter.connection.sendMessage(Array(repeating: 0, count: 1024 - 64)) }
+        pair.inviter.connection.setHoldsUpOthers(true, now: pair.now)
+        pair.inviter.connection.drain(now: pair.now)
+        for _ in 0..<6 {
+            pair.run(for: .seconds(3))
+            pair.receiver.connection.didConsumeMessage(size: 1024 - 64)
+        }
+        pair.run(for: .seconds(1))
+        #expect(pair.receiver.messages.count == 1030 && pair.receiver.ending?.code == .peerLeft)
+    }
+
     @Test func heartbeatsMeasureTheRoundTrip() {
         var heartbeat = Heartbeat(now: .zero)
         let token = heartbeat.nextToken(at: .zero + .seconds(1))

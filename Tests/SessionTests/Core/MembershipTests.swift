@@ -51,16 +51,8 @@ struct MembershipTests {
         #expect(first.first?.endpoints == [Endpoint("192.0.2.1:80")!, Endpoint("[fe80::9%3]:80")!])
         #expect(introductions.nextDeadline == .zero + .seconds(2))
         #expect(introductions.advance(to: .zero + .seconds(2)).map(\.peer) == [fingerprint(1)])
-        introductions.postpone(fingerprint(1), now: .zero + .seconds(2))
+        introductions.postpone(fingerprint(1), until: .zero + .seconds(4))
         #expect(introductions.advance(to: .zero + .seconds(4)).map(\.peer) == [fingerprint(1)])
         #expect(introductions.advance(to: .zero + .seconds(10)).isEmpty && !introductions.expects(fingerprint(9)))
-    }
-
-    @Test func anIntroductionDoesNotBringBackADismissedPeer() {
-        var introductions = Introductions(ownFingerprint: fingerprint(5), capacity: 2)
-        introductions.dismiss(fingerprint(9))
-        let introduction = Introduction(fingerprint: fingerprint(9), port: 80, addresses: [])
-        introductions.add(introduction, from: ScopedAddress("192.0.2.1")!, interfaceIndex: 0, now: .zero)
-        #expect(!introductions.expects(fingerprint(9)))
     }
 }

@@ -139,6 +139,26 @@ struct InvitationTests {
         }
     }
 
+    @Test func bothSidesPaceInvitationsThatLeadNowhereButNotThoseThatConnect() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            func hasAttemptsLeft(_ count: Int, _ node: Node, _ role: Role) -> Bool {
+                var limit = node.session.loop.withLock { node.session.localPeer.attempts[role] } ?? AttemptLimit()
+                return (0..<count).allSatisfy { _ in limit.admit(from: bob.endpoint.host.address, at: SystemClock.now) }
+            }
+            #expect(hasAttemptsLeft(128, bob, .inviter) && hasAttemptsLeft(128, alice, .receiver))
+            await bob.session.disconnectAll()
+            for (node, role) in [(alice, Role.receiver), (bob, .inviter)] {
+                node.session.loop.withLock {
+                    _ = node.session.localPeer.attempts[role]?.admit(
+                        from: InternetAddress(ipv4: 1), at: SystemClock.now + .seconds(3600))
+                }
+                let error = await bob.invite(alice).sessionError
+                #expect(
+                    error?.code == .busy && error?.message.hasPrefix(role == .receiver ? "alice" : "too many") == true)
+            }
+        }
+    }
+
     @Test func badArgumentsAreNamed() async throws {
         try await Node.withPair { bob, alice in
             #expect(await bob.invite(alice, context: patternedBytes(60_001)).sessionError?.code == .invalidArgument)

@@ -66,6 +66,26 @@ struct MeshTests {
         }
     }
 
+    @Test func anIntroductionDoesNotBringBackADisconnectedPeerEvenAfterRejoining() async throws {
+        try await Node.with([Node("host"), Node("member"), Node("unwanted")]) { nodes in
+            let (host, member, unwanted) = (nodes[0], nodes[1], nodes[2])
+            for node in [member, unwanted] { try await node.join(host) }
+            try await waitForFullMesh(nodes)
+            await member.session.disconnect(unwanted.id)
+            await member.session.disconnectAll()
+            try await member.join(host)
+            try await host.session.send([1], to: member.id)
+            _ = try await member.nextMessage()
+            #expect(
+                member.session.loop.withLock {
+                    member.session.driver.mesh?.introductions.expects(unwanted.id.fingerprint)
+                } == false)
+            #expect(member.session.connectedPeers == [host.id])
+            try await member.join(unwanted)
+            try await waitForFullMesh(nodes)
+        }
+    }
+
     @Test func aMeshPortTurnsAwayOrdinaryInvitations() async throws {
         try await Node.with([Node("host"), Node("member"), Node("stranger")]) { nodes in
             try await nodes[1].join(nodes[0])

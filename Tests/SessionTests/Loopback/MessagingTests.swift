@@ -21,6 +21,22 @@ struct MessagingTests {
         }
     }
 
+    @Test func bothEndsCanRunOnTheNetworkThread() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            let echoing = Task(executorPreference: PeerSession.networkExecutor) {
+                while true { try await alice.session.send(alice.nextMessage().bytes, to: bob.id) }
+            }
+            try await withTaskExecutorPreference(PeerSession.networkExecutor) {
+                for size in [1, 3 << 20, 2] {
+                    try await bob.session.send(patternedBytes(size), to: alice.id)
+                    #expect(try await bob.nextMessage().bytes.count == size)
+                }
+            }
+            echoing.cancel()
+            #expect(await echoing.wasCancelled)
+        }
+    }
+
     @Test func codableValuesTravelAsJSON() async throws {
         try await Node.withConnectedPair { bob, alice in
             try await bob.session.broadcast(encoding: ["x": 1])

@@ -26,7 +26,7 @@ enum ConnectionFuzzing {
             var piece = Array(stream[start..<min(start + step, stream.count)])
             piece.withUnsafeMutableBytes { connection.receive($0, now: .zero) }
             connection.prepareOutput(now: .zero)
-            connection.didSend(byteCount: connection.unsentOutputCount)
+            connection.didSend(byteCount: connection.unsentOutputCount, now: .zero)
         }
         connection.advance(to: .zero + .seconds(7200))
         return brokenRule(of: &connection, inputSize: stream.count) ?? reencodingFault(Array(input.dropFirst()))

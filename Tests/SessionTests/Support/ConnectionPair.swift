@@ -22,7 +22,7 @@ final class ConnectionPair {
         func takeOutput(at now: Instant) -> [UInt8] {
             connection.prepareOutput(now: now)
             let bytes = connection.withUnsentOutput { Array($0) }
-            connection.didSend(byteCount: bytes.count)
+            connection.didSend(byteCount: bytes.count, now: now)
             sent += bytes
             collectEvents()
             return bytes

@@ -30,7 +30,11 @@ struct MessageReceiver {
     /// Notes that the app has taken a message, and gives the credit to send if it is time.
     mutating func didConsume(size: Int) -> UInt32? {
         owed += size + ProtocolLimits.messageOverhead
-        guard owed >= ProtocolLimits.creditBatch else { return nil }
+        return owed >= ProtocolLimits.creditBatch ? takeOwedCredit() : nil
+    }
+
+    mutating func takeOwedCredit() -> UInt32? {
+        guard owed > 0 else { return nil }
         defer { (credit, owed) = (credit + owed, 0) }
         return UInt32(owed)
     }

@@ -22,6 +22,7 @@ extension Connection {
                 connection.writeControlFrames(limit: limit - frame.controlSizeBound)
                 frame.write(to: &connection.output)
             }
+            hasWrittenClose = true
         }
         end(because: error)
     }

@@ -59,6 +59,7 @@ extension Connection {
             deliver(try messageReceiver.extend(with: bytes))
         case .credit(Frame.messageChannel, let amount):
             messageSender.addCredit(amount)
+            if amount > 0 { noteProgress(now: now) }
         case .credit(let id, let amount):
             channels.update(id) { $0.addCredit(amount) }
         case .open(let id, let header):

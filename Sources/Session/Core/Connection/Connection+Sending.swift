@@ -34,11 +34,18 @@ extension Connection {
         }
     }
 
-    mutating func didSend(byteCount: Int) {
+    mutating func didSend(byteCount: Int, now: @autoclosure () -> Instant) {
+        if byteCount > 0, outputHoldsPayload { noteProgress(now: now()) }
         sentOutputCount += byteCount
         guard unsentOutputCount == 0 else { return }
         output.removeAll(keepingCapacity: true)
-        sentOutputCount = 0
+        (sentOutputCount, outputHoldsPayload) = (0, false)
+    }
+
+    /// The peer is taking payload, however slowly.
+    mutating func noteProgress(now: @autoclosure () -> Instant) {
+        if stallDeadline != nil { stallDeadline = now() + settings.stallTimeout }
+        if phase == .draining { phaseDeadline = now() + ProtocolLimits.drainTimeout }
     }
 
     /// Writes one record. `fill` appends frames until the output is as long as its argument.
@@ -78,9 +85,9 @@ extension Connection {
         let payloadStart: Int = output.count
         // Messages go first, but leave half of the record to channels that have something to send.
         messageSender.write(to: &output, limit: channels.mayWrite ? (output.count + limit) / 2 : limit)
-        if stallDeadline != nil, output.count > payloadStart { stallDeadline = now + settings.stallTimeout }
+
         channels.write(to: &output, limit: limit)
-        if phase == .draining, output.count > payloadStart { phaseDeadline = now + ProtocolLimits.drainTimeout }
+        if output.count > payloadStart { outputHoldsPayload = true }
     }
 
     mutating func writeControlFrames(limit: Int) {

@@ -62,6 +62,8 @@ struct Connection {
     var pingToAnswer: UInt64?
     var output: [UInt8] = []
     var sentOutputCount: Int = 0
+    var outputHoldsPayload: Bool = false
+    var hasWrittenClose: Bool = false
 
     var messageSender: MessageSender = MessageSender()
     var messageReceiver: MessageReceiver = MessageReceiver()
@@ -117,6 +119,10 @@ struct Connection {
             heartbeat.noteBeat(at: now)
             ping(now: now)
             events.append(.beat)
+            // A slow app would otherwise look like one that has stopped reading.
+            if let amount = messageReceiver.takeOwedCredit() {
+                send(.credit(channel: Frame.messageChannel, amount: amount))
+            }
         }
         for id in channels.expiredOffers(at: now) { resetChannel(id, .timedOut) }
     }

@@ -1,4 +1,4 @@
-/// Paces invitations that are not accepted. Each shows its sender a comparison code, so each is a guess at a match.
+/// Paces invitations that lead to no connection. Each shows the other side a comparison code, so each is a guess at a match.
 ///
 /// The limit for each host keeps one flooder from using up the total, which is what bounds the guesses.
 struct AttemptLimit {

@@ -6,13 +6,9 @@ struct Introductions {
         var expiry: Instant
     }
 
-    private static let dismissalCapacity: Int = 1024
-
     private let ownFingerprint: Fingerprint
     private let capacity: Int
     private var entries: [Fingerprint: Entry] = [:]
-    /// Peers that the app sent away or refused, oldest first. Another member's word does not bring them back.
-    private var dismissed: [Fingerprint] = []
 
     init(ownFingerprint: Fingerprint, capacity: Int) {
         self.ownFingerprint = ownFingerprint
@@ -28,7 +24,7 @@ struct Introductions {
         _ introduction: Introduction, from introducer: ScopedAddress, interfaceIndex: UInt32, now: Instant
     ) {
         let peer: Fingerprint = introduction.fingerprint
-        guard peer != ownFingerprint, !dismissed.contains(peer) else { return }
+        guard peer != ownFingerprint else { return }
         let expiry: Instant = now + ProtocolLimits.introductionLifetime
         entries[peer]?.expiry = expiry
         guard entries[peer] == nil, entries.count < capacity else { return }
@@ -50,21 +46,7 @@ struct Introductions {
         return due.map { ($0.key, $0.value.endpoints) }.sorted { $0.peer < $1.peer }
     }
 
-    /// Another connection to the peer is in the way. It may be a dead one, or an invitation that will fail.
-    mutating func postpone(_ peer: Fingerprint, now: Instant) {
-        entries[peer]?.dialTime = now + ProtocolLimits.secondDialDelay
-    }
+    mutating func postpone(_ peer: Fingerprint, until time: Instant) { entries[peer]?.dialTime = time }
 
     mutating func forget(_ peer: Fingerprint) { entries[peer] = nil }
-
-    mutating func noteConnected(_ peer: Fingerprint) {
-        entries[peer] = nil
-        dismissed.removeAll { $0 == peer }
-    }
-
-    mutating func dismiss(_ peer: Fingerprint) {
-        noteConnected(peer)
-        dismissed = dismissed.suffix(Self.dismissalCapacity - 1) + [peer]
-    }
-
 }

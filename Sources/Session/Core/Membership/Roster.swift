@@ -40,6 +40,8 @@ struct Roster {
     func state(of peer: Fingerprint) -> PeerState? { entries[peer].map { $0.active == nil ? .connecting : .connected } }
     func hasRoom(for peer: Fingerprint) -> Bool { entries[peer] != nil || entries.count < capacity }
 
+    func pendingCount(for peer: Fingerprint) -> Int { entries[peer]?.pending.count ?? 0 }
+
     /// The caller has checked `hasRoom`.
     mutating func add(_ id: ConnectionID, to peer: PeerID) {
         if entries[peer.fingerprint] == nil { actions.append(.report(peer, .connecting)) }
