@@ -26,10 +26,10 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "finish": (13, {"channel": "u32"}),
     "reset": (14, {"channel": "u32", "reason": "u8", "text": "text"}),
     "reveal": (15, {"nonce": "32"}),
+    "finishSeen": (16, {"channel": "u32"}),
     "datagramKey": (128, {"port": "u16", "key": "32"}),
     "probeSeen": (129, {}),
     "introduce": (130, {"fingerprint": "32", "meshPort": "u16", "addresses": "addresses"}),
-    "finishSeen": (131, {"channel": "u32"}),
 }
 _NAMES = {number: name for name, (number, _) in _LAYOUTS.items()}
 

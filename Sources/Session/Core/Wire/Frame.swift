@@ -23,9 +23,9 @@ enum Frame: Equatable {
 
     enum Kind: UInt8 {
         case close = 1
-        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal
+        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal, finishSeen
         case datagramKey = 128
-        case probeSeen, introduce, finishSeen
+        case probeSeen, introduce
     }
 
     /// The type, the length and a channel or size: what stands before a payload.
