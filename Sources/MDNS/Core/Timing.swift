@@ -96,7 +96,7 @@ enum Timing {
     /// After a burst, each link and family carries one packet a millisecond.
     static let burstPackets: Int = 40
     static let packetGap: TimeSpan = .milliseconds(1)
-    static let burstPause: TimeSpan = .milliseconds(8)
+    static let burstPause: TimeSpan = .milliseconds(20)
     static let goodbyeGathering: TimeSpan = .milliseconds(2)
     static let shortestSleep: TimeSpan = .seconds(1)
 }

@@ -84,6 +84,13 @@ final class GroupSocket {
         let endpoint: Endpoint = Endpoint(.unspecified(socket.family), port: port)
         try socket.enable(SO_REUSEADDR, level: SOL_SOCKET)
         try socket.enable(SO_REUSEPORT, level: SOL_SOCKET)
+        // Another program's `isPortTaken` holds the port for an instant without sharing it.
+        for _ in 0..<20 {
+            do { return try socket.bind(to: endpoint) } catch {
+                guard error.isAddressInUse else { throw error }
+                usleep(5000)
+            }
+        }
         try socket.bind(to: endpoint)
     }
 

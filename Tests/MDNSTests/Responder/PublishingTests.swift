@@ -169,10 +169,10 @@ struct PublishingTests {
         let (lan, _, _) = try SimulatedLAN.withBox((0..<200).map { service("S\($0)", txt: filler) })
         lan.inject(query(demo.domainName, .ptr))
         try #require(lan.run(upTo: 1, step: 0.001) { lan.wire.last?.time ?? .zero > lan.now - .milliseconds(2) })
-        let (start, sent) = (lan.now, lan.wire.count)
+        let start = lan.now
         lan.inject(probe([.location("S199", port: 1)]))
         let rest = lan.run(2)
-        #expect(rest.carrying(.location("S199")).times(since: start)[0] <= 10)
-        #expect(rest.count >= 150 && rest.times(since: start).last! >= 140 && sent > 0)
+        #expect(rest.carrying(.location("S199")).times(since: start)[0] <= 20)
+        #expect(rest.count >= 150 && rest.times(since: start).last! >= 140)
     }
 }

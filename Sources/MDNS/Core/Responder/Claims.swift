@@ -13,27 +13,28 @@ struct RecordHandle: Hashable, Comparable {
         case typeListing
     }
 
-    let claim: ClaimID
-    let kind: Kind
-    let index: UInt16
+    /// Claim, kind and index in one word, since every queue and table of the responder is keyed by a handle.
+    private let rank: Int
 
     init(_ claim: ClaimID, _ kind: Kind, index: Int = 0) {
-        (self.claim, self.kind, self.index) = (claim, kind, UInt16(truncatingIfNeeded: index))
+        rank = claim << 24 | Int(kind.rawValue) << 16 | index & 0xffff
     }
+
+    var claim: ClaimID { rank >> 24 }
+    var kind: Kind { Kind(rawValue: UInt8(truncatingIfNeeded: rank >> 16)) ?? .typeListing }
+    var index: Int { rank & 0xffff }
 
     var isShared: Bool { kind == .pointer || kind == .typeListing }
     var isDenial: Bool { kind == .hostDenial || kind == .reverseDenial || kind == .serviceDenial }
 
     var ttl: UInt32 { isShared || kind == .text ? Timing.otherTTL : Timing.hostTTL }
 
-    private var rank: Int { claim << 24 | Int(kind.rawValue) << 16 | Int(index) }
-
     static func addresses(of host: ClaimID, _ family: Family) -> RecordHandle {
         RecordHandle(host, family == .ipv4 ? .ipv4Addresses : .ipv6Addresses)
     }
 
     static func < (left: RecordHandle, right: RecordHandle) -> Bool { left.rank < right.rank }
-    func hash(into hasher: inout Hasher) { hasher.combine(rank) }
+
 }
 
 /// A host name that we publish addresses for.

@@ -8,13 +8,27 @@ struct DelayedAnswers {
         case unicast(InternetAddress)
     }
 
+    typealias Answer = (handle: RecordHandle, askedAt: Instant)
+
     struct Batch {
-        /// When each answer was last asked for.
-        var answers: [RecordHandle: Instant] = [:]
+        /// In ascending order, each with the time that it was last asked for.
+        fileprivate var asked: [Answer] = []
+        /// What the asker has since listed as known.
+        fileprivate var struck: Set<RecordHandle> = []
         let openedAt: Instant
         /// How the latest query arrived.
         var envelope: Envelope
         var queryID: UInt16
+
+        var answers: [Answer] { struck.isEmpty ? asked : asked.filter { !struck.contains($0.handle) } }
+
+        fileprivate mutating func add(_ handles: [RecordHandle], at now: Instant) {
+            // The sort is stable, and linear on the two ascending runs that it usually gets.
+            let merged: [Answer] = (handles.map { ($0, now) } + answers).sorted { $0.handle < $1.handle }
+            (asked, struck) = ([], [])
+            asked.reserveCapacity(merged.count)
+            for answer in merged where answer.handle != asked.last?.handle { asked.append(answer) }
+        }
     }
 
     private var batches: Schedule<Audience, Batch> = Schedule()
@@ -33,8 +47,7 @@ struct DelayedAnswers {
         var batch: Batch =
             batches.remove(audience) ?? Batch(openedAt: context.now, envelope: envelope, queryID: query.id)
         (batch.envelope, batch.queryID) = (envelope, query.id)
-        batch.answers.reserveCapacity(answers.count)
-        for handle in answers { batch.answers[handle] = context.now }
+        batch.add(answers, at: context.now)
         // Earlier answers wait for later ones, but a stream of queries must not hold them back for ever.
         if let current = due, current < context.now + delay.lowerBound {
             let latest: Instant = batch.openedAt + Timing.longestAggregation
@@ -49,8 +62,7 @@ struct DelayedAnswers {
     ) {
         for audience in [Audience.truncated(host), .unicast(host)] {
             guard let due = batches.deadline(for: audience), var batch = batches.remove(audience) else { continue }
-            for handle in known { batch.answers[handle] = nil }
-            if batch.answers.isEmpty { continue }
+            batch.struck.formUnion(known)
             batches.set(audience, to: batch, at: hasMore ? context.deadline(after: Timing.truncatedQueryDelay) : due)
         }
     }

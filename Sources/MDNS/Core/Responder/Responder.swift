@@ -98,7 +98,7 @@ struct Responder {
             let view: ZoneView = stations[index].view(of: zone)
             let gone: [RecordHandle] =
                 Family.allCases.filter { !link.hasAddress(of: $0) }.map { .addresses(of: host, $0) }
-                + view.reverseHandles.filter { !link.has(view.link.addresses[Int($0.index)].address) }
+                + view.reverseHandles.filter { !link.has(view.link.addresses[$0.index].address) }
             stations[index].withdraw(gone, of: zone, at: context.now)
         }
         stations[index].link = link

@@ -49,18 +49,22 @@ struct ResponseScheduler {
 
     mutating func poll(_ view: ZoneView, _ context: inout Context) {
         while let (audience, batch) = delayed.pop(dueAt: context.now) {
-            let answers: [(key: RecordHandle, value: Instant)] = batch.answers.sorted { $0.key < $1.key }
             if case .unicast = audience {
-                // One reply per asker: what it asks for anew follows what it is still owed.
-                let earlier: Int? = replies.firstIndex { $0.envelope.source == batch.envelope.source }
-                let owed: [RecordHandle] = earlier.map { (replies.remove(at: $0).answers + answers.map(\.key)) } ?? []
-                let all: [RecordHandle] = earlier == nil ? answers.map(\.key) : owed.withoutRepeats()
-                replies.append(UnicastReply(answers: all[...], envelope: batch.envelope, queryID: batch.queryID))
+                enqueueReply(batch)
             } else {
-                for (handle, askedAt) in answers { multicast.answer(handle, askedAt: askedAt) }
+                for (handle, askedAt) in batch.answers { multicast.answer(handle, askedAt: askedAt) }
             }
         }
         while pacer.allowsPacket(at: context.now), sendPacket(view, &context) { pacer.countPacket(at: context.now) }
+    }
+
+    /// An asker has one reply: what it asks for anew follows what it is still owed.
+    private mutating func enqueueReply(_ batch: DelayedAnswers.Batch) {
+        var answers: [RecordHandle] = batch.answers.map(\.handle)
+        if let earlier = replies.firstIndex(where: { $0.envelope.source == batch.envelope.source }) {
+            answers = (Array(replies.remove(at: earlier).answers) + answers).withoutRepeats()
+        }
+        replies.append(UnicastReply(answers: answers[...], envelope: batch.envelope, queryID: batch.queryID))
     }
 
     private mutating func sendPacket(_ view: ZoneView, _ context: inout Context) -> Bool {

@@ -7,7 +7,7 @@ extension ZoneView {
         }
         let asksForPointers: Bool = question.type == .ptr || question.type == .any
         if let reverse = reverseHandle(named: question.name), isLive(reverse.claim) {
-            return [asksForPointers ? reverse : RecordHandle(reverse.claim, .reverseDenial, index: Int(reverse.index))]
+            return [asksForPointers ? reverse : RecordHandle(reverse.claim, .reverseDenial, index: reverse.index)]
         }
         guard asksForPointers else { return [] }
         if question.name == .typeEnumeration {
@@ -79,6 +79,6 @@ extension ZoneView {
 
     private func reverseHandle(named name: DNSName) -> RecordHandle? {
         guard zone.reverseMappedHost != nil, name.isReverseMapping else { return nil }
-        return reverseHandles.first { DNSName(reversing: link.addresses[Int($0.index)].address) == name }
+        return reverseHandles.first { DNSName(reversing: link.addresses[$0.index].address) == name }
     }
 }

@@ -31,7 +31,7 @@ struct ZoneView {
         case .pointer, .location, .text, .serviceDenial:
             guard let service = zone.services[handle.claim] else { return [] }
             switch handle.kind {
-            case .pointer: return [record(service.pointerNames[Int(handle.index)], .ptr(service.name))]
+            case .pointer: return [record(service.pointerNames[handle.index], .ptr(service.name))]
             case .location: return [record(service.name, .srv(service.location))]
             // RFC 6763 §6.1: no strings at all is sent as one empty string.
             case .text: return [record(service.name, .txt(service.text.isEmpty ? TXTRecord() : service.text))]
@@ -48,7 +48,7 @@ struct ZoneView {
             }
         case .reversePointer, .reverseDenial:
             guard let host = zone.hosts[handle.claim], handle.index < link.addresses.count else { return [] }
-            let name: DNSName = DNSName(reversing: link.addresses[Int(handle.index)].address)
+            let name: DNSName = DNSName(reversing: link.addresses[handle.index].address)
             return handle.isDenial ? denial(name, except: [.ptr]) : [record(name, .ptr(host.name))]
         case .typeListing:
             return zone.listedTypes[handle.claim].map { [record(.typeEnumeration, .ptr($0))] } ?? []
