@@ -35,7 +35,9 @@ def test_ipv6_only_with_an_address_that_can_be_dialled(a, b):
     publish(a)
     [address] = browse(b).wait_for("found")["addresses"]
     assert address == f"{a.ipv6}%eth0"
-    assert b.run(["dig", "+short", "-p", "5353", f"@{address}", "Demo._demo._tcp.local", "SRV"]).stdout
+    peertool.start(a, "advertise", "talk", "--name", "alice", "--accept", "all", "--echo")
+    talk = peertool.run(b, "connect", "talk", "alice", "--send", "hello", "--wait", 1, "--json")
+    assert talk.all("message", text="hello")
 
 
 def test_ipv4_only_with_ipv6_turned_off(a, b):

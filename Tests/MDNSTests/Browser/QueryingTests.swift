@@ -171,6 +171,19 @@ struct QueryingTests {
         #expect(results[2].records.map(\.data) == [.ptr(dns("box.local"))])
     }
 
+    @Test func aliasAnswersAnyQuestionAndIsFollowedButNotInCircles() throws {
+        let (lan, _, _) = try SimulatedLAN.withBox()
+        let aliases = [("www", "box"), ("ping", "pong"), ("pong", "ping")].map {
+            ResourceRecord(name: dns("\($0).local"), ttl: 120, cacheFlush: true, data: .cname(dns("\($1).local")))
+        }
+        lan.serve(aliases)
+        let host = try lan.addHost()
+        let lookups = ["www.local", "ping.local"].map { host.subscribe(.addresses(dns($0))) }
+        let raw = host.subscribe(.records(Question(dns("www.local"), .txt)))
+        lan.run(2)
+        #expect(lookups.map(\.addresses) == [[ScopedAddress(ip("10.0.0.1"))], nil] && raw.records == [aliases[0]])
+    }
+
     @Test func hostWithOneFamilyAndNoDenialResolvesShortlyAfter() throws {
         let lan = SimulatedLAN()
         lan.serve([.address("10.0.0.200")])

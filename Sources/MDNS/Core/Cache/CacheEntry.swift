@@ -105,7 +105,8 @@ struct Question: Hashable {
 }
 
 extension RecordType {
-    func answers(_ asked: RecordType) -> Bool { self == asked || asked == .any }
+    /// RFC 6762 §6
+    func answers(_ asked: RecordType) -> Bool { self == asked || asked == .any || self == .cname }
 }
 
 extension ResourceRecord {
