@@ -36,7 +36,9 @@ def start_browser(host, station):
 def wake_ups(pid):
     """How often each thread has woken, but for libdispatch's manager, which ticks in every Swift program."""
     threads = [
-        path for path in Path(f"/proc/{pid}/task").iterdir() if not re.search("ep_?poll", (path / "wchan").read_text())
+        path
+        for path in Path(f"/proc/{pid}/task").iterdir()
+        if not re.search("e(p_)?poll", (path / "wchan").read_text())
     ]
     return {path.name: proc_field(pid, f"task/{path.name}/status", "voluntary_ctxt_switches") for path in threads}
 
