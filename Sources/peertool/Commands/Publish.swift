@@ -40,22 +40,22 @@ enum PublishCommand {
         var services: [ServiceDescription] = try await services(from: arguments)
         for index in services.indices where arguments.has(noRename) { services[index].onConflict = .fail }
         try await arguments.withEngine { engine in
-            let registrations: [ServiceRegistration] = try engine.publish(services)
-            try await withThrowingDiscardingTaskGroup { group in
-                for (service, registration) in zip(services, registrations) {
-                    group.addTask { [type = service.type, port = service.port] in
-                        try await follow(registration, type: type, port: port)
-                    }
+            for await (index, event) in events(of: try engine.publish(services)) {
+                switch event {
+                case .published(let name), .renamed(let name):
+                    Console.reportPublished(name: name, type: services[index].type, port: services[index].port)
+                case .failed(let error): throw error
                 }
             }
         }
     }
 
-    private static func follow(_ registration: ServiceRegistration, type: ServiceType, port: UInt16) async throws {
-        for await event in registration {
-            switch event {
-            case .published(let name), .renamed(let name): Console.reportPublished(name: name, type: type, port: port)
-            case .failed(let error): throw error
+    /// One queue instead of a task for each service. Printing stays off the engine's thread, which must not block.
+    private static func events(of registrations: [ServiceRegistration]) -> AsyncStream<(Int, ServiceRegistration.Event)>
+    {
+        AsyncStream(bufferingPolicy: .bufferingNewest(3 * registrations.count + 100)) { queue in
+            for (index, registration) in registrations.enumerated() {
+                registration.observe { queue.yield((index, $0)) }
             }
         }
     }
