@@ -3,7 +3,7 @@ import Session
 /// Waits for the peer that PEER names.
 struct PeerFinder: Sendable {
     /// Responders wait up to 120 ms before they answer (RFC 6762 §6), so a namesake may be that much behind.
-    private static let answerSpread: Duration = .milliseconds(140)
+    private static let answerSpread: Duration = .milliseconds(125)
 
     let type: ServiceType
     let peers: Watched<[PeerID: NearbyPeer]> = Watched([:])
