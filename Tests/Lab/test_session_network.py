@@ -1,12 +1,15 @@
 """Sessions on networks that are partly broken, or break and heal."""
 
+import json
 import random
 import time
+
+import pytest
 
 import peertool
 from lab import polling
 from probes import Traffic
-from session_setup import advertise, chat, connect
+from session_setup import PORT, advertise, chat, connect
 
 
 def test_one_dead_address_costs_no_timeout(lab, a):
@@ -112,12 +115,28 @@ def test_reliable_messages_survive_loss_in_order(a, b):
     assert [each["text"] for each in alice.all("message")] == lines
 
 
+def throttle(host, rate):
+    host.run(["tc", "qdisc", "add", "dev", "eth0", "root", "tbf", "rate", rate, "burst", "4kb", "latency", "400ms"])
+
+
 def test_a_link_too_slow_for_a_full_record_in_one_timeout_stays_up(lab, a, b):
     content = random.Random(6).randbytes(200_000)
     (lab.dir / "a.bin").write_bytes(content)
     alice = advertise(a, "--save-to", lab.dir / "inbox")
     # 64 KiB take over 5 s at this rate, and a silent peer is dropped after 4 s.
-    b.run(["tc", "qdisc", "add", "dev", "eth0", "root", "tbf", "rate", "100kbit", "burst", "4kb", "latency", "400ms"])
+    throttle(b, "100kbit")
     connect(b, a.ipv4, "--file", lab.dir / "a.bin").wait(timeout=90)
     alice.wait_for("state", state="notConnected", reason="peerLeft")
     assert (lab.dir / "inbox/a.bin").read_bytes() == content
+
+
+def test_closing_without_a_flush_delivers_everything_over_a_slow_link(a, b):
+    workloads = peertool.ROOT / ".build/debug/workloads"  # peertool itself always flushes
+    if not workloads.exists():
+        pytest.skip(f"{workloads} is missing: run 'swift build'")
+    alice = advertise(a)
+    throttle(b, "1500kbit")
+    closing = json.loads(b.run([workloads, "send-and-close", f"{a.ipv4}:{PORT}", "250"], timeout=90).stdout)
+    assert alice.wait_for("state", state="notConnected")["reason"] == "peerLeft"
+    assert [each["text"] for each in alice.all("message")] == [f"{number:010000}" for number in range(250)]
+    assert closing["seconds"] > 5, "the backlog should outlast the time allowed to a peer that takes nothing"

@@ -46,6 +46,17 @@ struct Client: Sendable {
         return ["idle": percentile(99, of: idle), "loaded": slow, "fileRate": fileRate]
     }
 
+    /// Sends numbered messages of 10,000 bytes, and leaves it to `close` to deliver them.
+    func measureClosing(afterSending count: Int) async throws -> KeyValuePairs<String, Double> {
+        for number in 0..<count {
+            let digits: [UInt8] = Array(String(number).utf8)
+            try await session.send(repeatElement(UInt8(ascii: "0"), count: 10_000 - digits.count) + digits, to: server)
+        }
+        let start: ContinuousClock.Instant = .now
+        await session.close()
+        return ["seconds": (.now - start).seconds]
+    }
+
     private func roundTrips(pause: Duration?, while goesOn: () -> Bool) async throws -> [Duration] {
         var times: [Duration] = []
         repeat {
