@@ -8,6 +8,7 @@ final class EngineDriver: @unchecked Sendable {
     private var registrations: [ClaimID: ServiceRegistration] = [:]
     private var subscribers: [SubscriptionID: any Subscriber] = [:]
     private var isClosing: Bool = false
+    private var needsStep: Bool = false
     private var closers: [() -> Void] = []
 
     init(configuration: MDNSEngine.Configuration, transport: any Transport) throws(MDNSError) {
@@ -143,9 +144,14 @@ extension EngineDriver: MulticastReceiver {
         readClock()
         core.receive(bytes, envelope)
         for datagram in core.takeDatagrams() { transport.sendOrReport(datagram) }
+        // A legacy query is answered on the spot and leaves nothing to do. Waking from sleep shows as an event.
+        needsStep = needsStep || !envelope.isLegacy || !core.context.events.isEmpty
     }
 
-    func finishedReceiving() { step() }
+    func finishedReceiving() {
+        if needsStep { step() }
+        needsStep = false
+    }
 }
 
 extension MDNSError {

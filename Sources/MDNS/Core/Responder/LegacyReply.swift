@@ -4,7 +4,7 @@ enum LegacyReply {
     private static let optRecordBytes: Int = 11
 
     static func make(for query: DNSMessage, answers: [RecordHandle], from view: ZoneView) -> [UInt8]? {
-        let edns: EDNSHeader? = query.additionals.lazy.compactMap(\.edns).first
+        let edns: EDNSHeader? = query.additionals.first { $0.type == .opt }?.edns
         let statedSize: Int = min(max(Int(edns?.udpPayloadSize ?? 0), classicSize), view.link.messageBudget)
         let reserve: Int = edns == nil ? 0 : optRecordBytes
         var flags: DNSFlags = .response

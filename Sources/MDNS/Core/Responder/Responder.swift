@@ -62,7 +62,7 @@ struct Responder {
 
     mutating func receive(query: DNSMessage, _ envelope: Envelope, _ context: inout Context) {
         guard !zone.owners.isEmpty, let index = stationIndex(envelope.link) else { return }
-        if !query.authorities.isEmpty { breakTies(with: query, at: index, &context) }
+        if !query.authorities.isEmpty, !envelope.isLegacy { breakTies(with: query, at: index, &context) }
         stations[index].answer(query, envelope, from: zone, askerLimit: limits.waitingQueriers, &context)
     }
 
