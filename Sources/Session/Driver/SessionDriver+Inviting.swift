@@ -43,7 +43,7 @@ extension SessionDriver {
         let holdsContext: Bool = localPeer.security.verifyPeer != nil
         let invite: InviteRequest = InviteRequest(
             holdsContext: holdsContext, isMeshJoin: request.isMeshJoin, timeout: request.deadline - now)
-        link.connection.invite(invite, terms: makeTerms(), now: now)
+        link.connection.invite(invite, terms: makeTerms(for: link), now: now)
         if !holdsContext { link.connection.sendContext(request.context) }
     }
 
@@ -69,11 +69,12 @@ extension SessionDriver {
         return true
     }
 
-    func makeTerms() -> Terms {
+    func makeTerms(for link: Link) -> Terms {
         if mesh == nil, configuration.topology == .mesh { mesh = Mesh(for: self) }
+        // A peer on this machine introduces us under its own address, so it needs none of ours.
+        let addresses: [InternetAddress] = mesh == nil || link.endpoint.host.address.isLoopback ? [] : Mesh.ownAddresses
         let size: UInt32 = configuration.connectionSettings.maximumMessageSize
-        return mesh.map { Terms(maximumMessageSize: size, meshPort: $0.port, addresses: Mesh.ownAddresses) }
-            ?? Terms(maximumMessageSize: size)
+        return Terms(maximumMessageSize: size, meshPort: mesh?.port ?? 0, addresses: addresses)
     }
 
     private func dial(for candidate: Candidate) {

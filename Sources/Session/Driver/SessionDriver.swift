@@ -128,7 +128,7 @@ final class SessionDriver: @unchecked Sendable {
             // The roster must know at once: until it does, it would let a second connection proceed.
             if link.connection.phase == .connected { establish(candidate, on: link) }
         } else {
-            link.connection.accept(terms: makeTerms(), now: SystemClock.now)
+            link.connection.accept(terms: makeTerms(for: link), now: SystemClock.now)
         }
         link.pump()
     }
