@@ -48,15 +48,19 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
     ///
     /// If the connection ends first, it gives what had arrived and then throws. Cancelling the task loses nothing.
     public nonisolated(nonsending) func read() async throws -> [UInt8]? {
+        let chunks: [[UInt8]] = try await readChunks()
+        guard chunks.count > 1 else { return chunks.first }
+        var bytes: [UInt8] = []
+        bytes.reserveCapacity(chunks.reduce(0) { $0 + $1.count })
+        for chunk in chunks { bytes += chunk }
+        return bytes
+    }
+
+    /// Like `read()`, without the copy that joins the chunks. Gives none at the end.
+    package nonisolated(nonsending) func readChunks() async throws -> [[UInt8]] {
         while true {
             try Task.checkCancellation()
-            if let chunks = try link.loop.withLock(takeUnread) {
-                guard chunks.count > 1 else { return chunks.first }
-                var bytes: [UInt8] = []
-                bytes.reserveCapacity(chunks.reduce(0) { $0 + $1.count })
-                for chunk in chunks { bytes += chunk }
-                return bytes
-            }
+            if let chunks = try link.loop.withLock(takeUnread) { return chunks }
             try await link.loop.wait { (waiter: Waiter<Void>) in
                 if !unread.isEmpty || hasPeerFinished || isOver {
                     waiter.resume(returning: ())

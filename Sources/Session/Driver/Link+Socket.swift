@@ -15,7 +15,7 @@ extension Link {
 
     // Both belong to the loop's lock.
     nonisolated(unsafe) static let readBuffer: UnsafeMutableRawBufferPointer = .allocate(
-        byteCount: 1 << 18, alignment: 16)
+        byteCount: 1 << 19, alignment: 16)
     nonisolated(unsafe) private static var lingering: FairShare<Link> = FairShare(
         capacity: ProtocolLimits.lingeringSockets)
 

@@ -18,8 +18,11 @@ enum Pipe {
     static func join(_ stream: PeerStream, in conversation: Conversation, endsWithPeer: Bool = false) async throws {
         try await explainingResets(of: stream) {
             try await withThrowingTaskGroup(of: Void.self) { group in
-                group.addTask { try await sendInput(to: stream) }
-                while let bytes = try await stream.read() { try await OutputFile.standardOutput.write(bytes) }
+                // Both loops only pass buffers on, so they can spare each buffer a thread hop.
+                group.addTask(executorPreference: PeerSession.networkExecutor) { try await sendInput(to: stream) }
+                try await withTaskExecutorPreference(PeerSession.networkExecutor) {
+                    try await writeOutput(from: stream)
+                }
                 defer { group.cancelAll() }
                 if endsWithPeer { return stream.finish() }
                 group.addTask {
@@ -40,6 +43,12 @@ enum Pipe {
             guard (error as? SessionError)?.code == .cancelled else { throw error }
             throw Failure(
                 .connectionLost, "\(stream.peer.displayName) closed the pipe early, or was not started with --pipe")
+        }
+    }
+
+    private static func writeOutput(from stream: PeerStream) async throws {
+        while case let chunks = try await stream.readChunks(), !chunks.isEmpty {
+            try await OutputFile.standardOutput.write(chunks: chunks)
         }
     }
 

@@ -61,7 +61,7 @@ final class InputFile: Sendable {
     private func startRead() -> Read {
         worker.start { [descriptor, name, isTerminal] in
             var code: Int32 = 0
-            let bytes: [UInt8] = [UInt8](unsafeUninitializedCapacity: isTerminal ? 4096 : 1 << 18) { buffer, count in
+            let bytes: [UInt8] = [UInt8](unsafeUninitializedCapacity: isTerminal ? 4096 : 1 << 19) { buffer, count in
                 (count, code) = blockingRead(descriptor, into: buffer)
             }
             // Input that is not ours to read, as under nohup or in a background job, has ended.

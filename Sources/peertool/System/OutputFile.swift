@@ -57,8 +57,14 @@ struct OutputFile: Sendable, Equatable {
     private static let writer: BlockingWorker = BlockingWorker(name: "output")
 
     /// Writes bytes as they are, off the cooperative pool. A closed pipe stops the command quietly.
-    func write(_ bytes: [UInt8]) async throws {
-        guard let failure = try await Self.writer.run({ bytes.withUnsafeBytes(writeAll) }) else { return }
+    func write(_ bytes: [UInt8]) async throws { try await write(chunks: [bytes]) }
+
+    func write(chunks: [[UInt8]]) async throws {
+        let failure: FileError? = try await Self.writer.run {
+            for chunk in chunks { if let failure = chunk.withUnsafeBytes(writeAll) { return failure } }
+            return nil
+        }
+        guard let failure else { return }
         guard failure.isClosedPipe else { throw failure }
         Lifetime.stop(.closedPipe)
         throw CancellationError()

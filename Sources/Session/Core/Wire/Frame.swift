@@ -23,7 +23,8 @@ enum Frame: Equatable {
 
     enum Kind: UInt8 {
         case close = 1
-        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal, finishSeen
+        case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal,
+            finishSeen
         case datagramKey = 128
         case probeSeen, introduce
     }
