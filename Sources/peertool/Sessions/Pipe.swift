@@ -5,6 +5,7 @@ enum Pipe {
     static func prepare() {
         Console.sendDataToStandardError()
         System.enlargeStandardPipes()
+        System.recycleLargeBuffers()
     }
 
     /// Returns once the peer has everything, since closing the session would not wait long for a slow reader.

@@ -43,6 +43,19 @@ enum System {
         #endif
     }
 
+    /// Keeps freed buffers for the next read, instead of handing them to the kernel and faulting them in again.
+    static func recycleLargeBuffers() {
+        #if os(Linux)
+        // Glibc exposes neither `mallopt` nor its options.
+        guard let address = dlsym(nil, "mallopt") else { return }
+        let setOption: @convention(c) (Int32, Int32) -> Int32 = unsafeBitCast(
+            address, to: (@convention(c) (Int32, Int32) -> Int32).self)
+        let (trimThreshold, mapThreshold): (Int32, Int32) = (-1, -3)
+        _ = setOption(trimThreshold, 8 << 20)
+        _ = setOption(mapThreshold, 2 << 20)
+        #endif
+    }
+
     /// Nothing is buffered, and exit handlers could pull libraries away from under threads that still run.
     static func exit(_ code: Int32) -> Never { _exit(code) }
 }
