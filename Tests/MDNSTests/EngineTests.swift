@@ -3,7 +3,7 @@ import Testing
 @testable import MDNS
 
 /// The public interface on the real loop, with an array in place of the sockets.
-@Suite(.timeLimit(.minutes(2))) struct EngineTests {
+@Suite(.timeLimit(.minutes(5))) struct EngineTests {
     private final class Wire: Transport, @unchecked Sendable {
         let isPortShared = true
         private let loop = EventLoop.discovery

@@ -1,7 +1,14 @@
 /// A task suspended in `EventLoop.wait`. Use it only with the loop's lock held.
 package final class Waiter<Value: Sendable>: @unchecked Sendable {
+    // Thread Sanitizer sees the unsafe continuation's inlined half but not the runtime's, and reports a race between them.
+    #if DEBUG
+    fileprivate typealias Continuation = CheckedContinuation<Value, any Error>
+    #else
+    fileprivate typealias Continuation = UnsafeContinuation<Value, any Error>
+    #endif
+
     private let loop: EventLoop
-    fileprivate var continuation: UnsafeContinuation<Value, any Error>?
+    fileprivate var continuation: Continuation?
     fileprivate var isCancelled: Bool = false
     /// Undoes the registration. It runs with the lock held, just after the waiter has been failed by cancellation.
     package var onCancel: (() -> Void)?
@@ -40,15 +47,23 @@ extension EventLoop {
     ) async throws -> Value {
         let waiter: Waiter<Value> = Waiter(loop: self)
         return try await withTaskCancellationHandler {
-            try await withUnsafeThrowingContinuation { continuation in
-                withLock {
-                    waiter.continuation = continuation
-                    if waiter.isCancelled { return waiter.resume(throwing: CancellationError()) }
-                    do { try register(waiter) } catch { waiter.resume(throwing: error) }
-                }
-            }
+            #if DEBUG
+            try await withCheckedThrowingContinuation { suspend(waiter, on: $0, register) }
+            #else
+            try await withUnsafeThrowingContinuation { suspend(waiter, on: $0, register) }
+            #endif
         } onCancel: {
             withLock { waiter.cancel() }
+        }
+    }
+
+    private func suspend<Value>(
+        _ waiter: Waiter<Value>, on continuation: Waiter<Value>.Continuation, _ register: (Waiter<Value>) throws -> Void
+    ) {
+        withLock {
+            waiter.continuation = continuation
+            if waiter.isCancelled { return waiter.resume(throwing: CancellationError()) }
+            do { try register(waiter) } catch { waiter.resume(throwing: error) }
         }
     }
 }

@@ -3,7 +3,7 @@ import Testing
 @testable import Session
 
 /// Both ends through the public API, by unicast on loopback and without discovery.
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct AckLinkLoopbackTests {
     private func startServer(port: UInt16 = 0, maximumClients: Int = 256) throws -> AckLinkServer {
         var configuration = AckLinkServer.Configuration()

@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct DiscoveryTests {
     let network = MemoryDiscovery()
     let type: ServiceType

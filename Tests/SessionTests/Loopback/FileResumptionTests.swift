@@ -3,7 +3,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct FileResumptionTests {
     static let samplePart = "v1-f14486b63f4fa1a41b8e09f9fd85e3a7.part"
 

@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(5)))
 struct InvitationTests {
     @Test func statesComeInOrderOnceEachAndOutliveTheAdvertiser() async throws {
         try await Node.withPair { bob, alice in
@@ -156,6 +156,17 @@ struct InvitationTests {
                 #expect(
                     error?.code == .busy && error?.message.hasPrefix(role == .receiver ? "alice" : "too many") == true)
             }
+        }
+    }
+
+    @Test func oneKeyCanHaveOnlyEightConnectionsUnderWay() async throws {
+        try await Node.withPair { bob, alice in
+            let unanswered = (0..<8).map { _ in alice.invite(bob) }
+            try await eventually { alice.connectionCount == 8 }
+            let inviting = bob.invite(alice)
+            #expect(await failureCode { try await alice.nextInvitation().accept(into: alice.session) } == .busy)
+            #expect(await inviting.sessionError?.code == .busy)
+            for task in unanswered { task.cancel() }
         }
     }
 

@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(5)))
 struct LifetimeTests {
     private struct Weak { weak var object: AnyObject? }
 

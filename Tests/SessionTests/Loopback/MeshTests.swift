@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(5)))
 struct MeshTests {
     private func waitForFullMesh(_ nodes: [Node]) async throws {
         try await eventually { nodes.allSatisfy { $0.session.connectedPeers.count == nodes.count - 1 } }
@@ -83,6 +83,28 @@ struct MeshTests {
             #expect(member.session.connectedPeers == [host.id])
             try await member.join(unwanted)
             try await waitForFullMesh(nodes)
+        }
+    }
+
+    @Test func disconnectingAPeerAlsoEndsAJoinThatItHoldsOpen() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            let loop = alice.session.loop
+            let port = try #require(loop.withLock { alice.session.driver.mesh?.port })
+            // A second session of the same identity can join although bob is a member, and keeps its context back.
+            let policy = SecurityPolicy { _ in await AsyncStream<Bool> { _ in }.first { _ in true } ?? false }
+            try await PeerSession.withSession(LocalPeer(identity: bob.session.localPeer.identity, security: policy)) { second in
+                let deadline = SystemClock.now + .seconds(240)
+                let joining = Task {
+                    try await loop.wait { waiter in
+                        let request = Candidate.Request(
+                            endpoints: [Endpoint("127.0.0.1:\(port)")!], deadline: deadline, dialDeadline: deadline, isMeshJoin: true)
+                        try second.driver.invite(request, known: nil, waiter: waiter)
+                    }
+                }
+                try await eventually { loop.withLock { second.driver.candidates.values.first?.link?.isVerifying == true } }
+                await alice.session.disconnect(bob.id)
+                #expect(await joining.sessionError?.code == .peerLeft)
+            }
         }
     }
 

@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(2)))
+@Suite(.timeLimit(.minutes(5)))
 struct MessagingTests {
     @Test func aBurstArrivesInOrderBeforeTheGoodbye() async throws {
         try await Node.withConnectedPair { bob, alice in

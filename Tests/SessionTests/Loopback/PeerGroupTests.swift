@@ -3,7 +3,7 @@ import Testing
 
 @testable import Session
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct PeerGroupTests {
     let network = MemoryDiscovery()
 

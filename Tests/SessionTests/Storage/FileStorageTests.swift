@@ -100,6 +100,14 @@ struct PartialFileTests {
         #expect(scratch.names(in: "other") == ["file"])
     }
 
+    @Test func runningTransfersDoNotPushOutAnIdlePart() throws {
+        try scratch.write([1], to: "\(parts)/idle.part")
+        try FileManager.default.setAttributes(
+            [.modificationDate: Date(timeIntervalSinceNow: -60)], ofItemAtPath: scratch["\(parts)/idle.part"])
+        let running = try (0..<34).compactMap { try PartialFile.claim("\($0).part", in: folder) }
+        #expect(scratch.names(in: parts).contains("idle.part") && running.count == 34)
+    }
+
     @Test func aTransferPrunesExpiredPartsButNotThoseInUse() throws {
         let busy = try #require(try PartialFile.claim("busy.part", in: folder))
         for name in ["old.part", "fresh.part", "stranger"] { try scratch.write([1], to: "\(parts)/\(name)") }

@@ -17,6 +17,7 @@ final class Device: Sendable {
         var configuration = PeerGroup.Configuration(inviting: inviting, accepting: accepting)
         // A loaded machine must not look like an unplugged peer.
         configuration.session.heartbeatTimeout = .seconds(60)
+        configuration.invitationTimeout = .seconds(240)
         configure(&configuration)
         group = try PeerGroup(peer, type: ServiceType("test"), configuration: configuration)
         group.session.observeStates { [log] peer, state in

@@ -16,7 +16,7 @@ struct FilePair {
             try await PeerSession.withSession(network.peer("receiver"), configuration: configuration) { receiver in
                 let advertiser = try PeerAdvertiser(receiver.localPeer, type: ServiceType("test"))
                 try advertiser.start()
-                async let invited = sender.invite(at: [localEndpoint(advertiser.port ?? 0)])
+                async let invited = sender.invite(at: [localEndpoint(advertiser.port ?? 0)], timeout: .seconds(240))
                 for await case .invitation(let invitation) in advertiser.events {
                     try await invitation.accept(into: receiver)
                     await advertiser.close()

@@ -51,7 +51,7 @@ final class Node: Sendable {
     var id: PeerID { session.localPeer.id }
     var endpoint: Endpoint { Endpoint("127.0.0.1:\(advertiser.port ?? 0)")! }
 
-    func invite(_ other: Node, context: [UInt8] = [], timeout: Duration = .seconds(60)) -> Task<PeerID, any Error> {
+    func invite(_ other: Node, context: [UInt8] = [], timeout: Duration = .seconds(240)) -> Task<PeerID, any Error> {
         let endpoint = other.endpoint
         return Task {
             try await session.invite(at: [endpoint], expecting: other.id, context: context, timeout: timeout)

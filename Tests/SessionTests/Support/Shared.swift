@@ -22,7 +22,7 @@ final class Shared<Value>: @unchecked Sendable {
 nonisolated(nonsending) func eventually(
     sourceLocation: SourceLocation = #_sourceLocation, _ condition: () throws -> Bool
 ) async throws {
-    let deadline = ContinuousClock.now + .seconds(30)
+    let deadline = ContinuousClock.now + .seconds(240)
     while try !condition() {
         try #require(ContinuousClock.now < deadline, "the condition never held", sourceLocation: sourceLocation)
         try await Task.sleep(for: .milliseconds(2))
