@@ -16,7 +16,9 @@ package final class EventLoop: @unchecked Sendable {
     package static let connections: EventLoop = EventLoop()
 
     private let lock: ThreadLock = ThreadLock()
-    private var deferred: [() -> Void] = []
+    // Every unlock reads these two, and no access to them spans a call.
+    @exclusivity(unchecked) private var needsWake: Bool = false
+    @exclusivity(unchecked) private var deferred: [() -> Void] = []
     private var queued: [() -> Void] = []
     private var unlockedWork: [() -> Void] = []
     private var watches: [DescriptorWatch] = []
@@ -26,7 +28,6 @@ package final class EventLoop: @unchecked Sendable {
     private var earliestTimer: Instant?
     private var wakePipe: (read: CInt, write: CInt)?
     private var isPolling: Bool = false
-    private var needsWake: Bool = false
 
     /// Starts the thread if it is not running yet. Call with the lock held, before the first watch or timer.
     package func start() throws(SystemError) {

@@ -11,7 +11,12 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
         public mutating func next() async -> Element? { await queue.next() }
 
         /// The next event, without leaving the caller's actor if one is waiting.
-        public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? { await queue.next() }
+        @specialized(where Element == PeerSession.Event)
+        public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? {
+            var isOver: Bool = false
+            if !Task.isCancelled, let element = queue.take(isOver: &isOver) { return element }
+            return await queue.next()
+        }
     }
 
     fileprivate let queue: EventQueue<Element>
@@ -23,11 +28,12 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
 /// The producer's side of an `EventSequence`. It belongs to the lock of `EventLoop.connections`; the producer bounds it.
 final class EventQueue<Element: Sendable>: @unchecked Sendable {
     private let loop: EventLoop = .connections
-    private var elements: Queue<Element> = Queue()
-    private var waiters: [Waiter<Void>] = []
-    private var isFinished: Bool = false
+    // These are touched for every message, and no access to them spans a call that could come back here.
+    @exclusivity(unchecked) private var elements: Queue<Element> = Queue()
+    @exclusivity(unchecked) private var waiters: [Waiter<Void>] = []
+    @exclusivity(unchecked) private var isFinished: Bool = false
     /// Told, with the lock held, of each element that the app takes.
-    var onTake: ((Element) -> Void)?
+    @exclusivity(unchecked) var onTake: ((Element) -> Void)?
 
     var count: Int { elements.count }
     var sequence: EventSequence<Element> { EventSequence(queue: self) }
@@ -60,7 +66,7 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     // Apps call through generic code, whose metadata look-ups would cost more than the rest of a message.
     @specialized(where Element == PeerSession.Event)
     @inline(never)
-    private func take(isOver: inout Bool) -> Element? {
+    fileprivate func take(isOver: inout Bool) -> Element? {
         loop.withLock {
             isOver = isFinished
             guard let element = elements.popFirst() else { return nil }

@@ -8,7 +8,7 @@ final class Link: Equatable, @unchecked Sendable {
     let endpoint: Endpoint
     var connection: Connection
     /// The current owner: a listener, then an invitation, then a session. Never called from inside itself.
-    var onEvent: ((Connection.Event) -> Void)?
+    @exclusivity(unchecked) var onEvent: ((Connection.Event) -> Void)?
     private(set) var endReason: SessionError?
 
     var watch: DescriptorWatch?
@@ -56,7 +56,9 @@ final class Link: Equatable, @unchecked Sendable {
         defer { isPumping = false }
         var budget: Int = WriteState.bytesPerTurn
         repeat {
-            while let event = connection.pollEvent() { dispatch(event) }
+            while let event = connection.pollEvent() {
+                if case .message = event { onEvent?(event) } else { dispatch(event) }
+            }
             guard endReason == nil else { return beginClosing() }
             admitWaitingSends()
             for stream in streams.values { stream.admitWaitingWrites() }

@@ -12,7 +12,7 @@ final class SessionInbox {
         .busy, "this session takes no more peers until the app reads its events")
 
     let events: EventQueue<PeerSession.Event> = EventQueue()
-    private var debts: Queue<Debt> = Queue()
+    @exclusivity(unchecked) private var debts: Queue<Debt> = Queue()
     private var unreadOtherEvents: Int = 0
     private var unreadCostOfDeparted: Int = 0
 

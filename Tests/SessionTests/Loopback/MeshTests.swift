@@ -92,16 +92,20 @@ struct MeshTests {
             let port = try #require(loop.withLock { alice.session.driver.mesh?.port })
             // A second session of the same identity can join although bob is a member, and keeps its context back.
             let policy = SecurityPolicy { _ in await AsyncStream<Bool> { _ in }.first { _ in true } ?? false }
-            try await PeerSession.withSession(LocalPeer(identity: bob.session.localPeer.identity, security: policy)) { second in
+            try await PeerSession.withSession(LocalPeer(identity: bob.session.localPeer.identity, security: policy)) {
+                second in
                 let deadline = SystemClock.now + .seconds(240)
                 let joining = Task {
                     try await loop.wait { waiter in
                         let request = Candidate.Request(
-                            endpoints: [Endpoint("127.0.0.1:\(port)")!], deadline: deadline, dialDeadline: deadline, isMeshJoin: true)
+                            endpoints: [Endpoint("127.0.0.1:\(port)")!], deadline: deadline, dialDeadline: deadline,
+                            isMeshJoin: true)
                         try second.driver.invite(request, known: nil, waiter: waiter)
                     }
                 }
-                try await eventually { loop.withLock { second.driver.candidates.values.first?.link?.isVerifying == true } }
+                try await eventually {
+                    loop.withLock { second.driver.candidates.values.first?.link?.isVerifying == true }
+                }
                 await alice.session.disconnect(bob.id)
                 #expect(await joining.sessionError?.code == .peerLeft)
             }

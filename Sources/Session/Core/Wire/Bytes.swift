@@ -16,6 +16,7 @@ struct FieldReader {
 
     var remaining: Int { bytes.count - offset }
 
+    @inline(__always)
     mutating func take(_ count: Int) throws(SessionError) -> UnsafeRawBufferPointer {
         guard count <= remaining else { throw .violation("a field of \(count) bytes has only \(remaining) left") }
         defer { offset += count }
