@@ -58,7 +58,11 @@ extension Link {
     /// Sends the goodbye and waits for the peer to close. Closing first could reset the connection and destroy it.
     func beginClosing() {
         onEvent = nil
-        guard connection.hasWrittenClose, endReason?.code != .connectionLost else {
+        // A handshake that fails on a mismatch has last words too: the preamble, message 3 or the empty record.
+        let explainsMismatch: Bool =
+            connection.unsentOutputCount > 0
+            && [.incompatible, .sharedKeyMismatch, .encryptionMismatch].contains(endReason?.code)
+        guard explainsMismatch || connection.hasWrittenClose, endReason?.code != .connectionLost else {
             _ = try? writeOutput()
             return closeSocket()
         }
