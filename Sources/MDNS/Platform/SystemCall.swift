@@ -18,7 +18,6 @@ package struct SystemError: Error, Hashable, CustomStringConvertible {
     package var reason: String { String(cString: strerror(code)) }
     package var description: String { "\(call): \(reason)" }
 
-    package var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
     package var isAddressInUse: Bool { code == EADDRINUSE }
     package var isConnectionRefused: Bool { code == ECONNREFUSED }
     package var isAbortedConnection: Bool { code == ECONNABORTED || code == EPROTO }

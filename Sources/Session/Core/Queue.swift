@@ -20,13 +20,6 @@ struct Queue<Element> {
         return element
     }
 
-    /// Changes the newest element in place. Gives `false` if there is none, or what `update` gives.
-    mutating func updateLast(_ update: (inout Element) -> Bool) -> Bool {
-        guard !isEmpty, var last = slots[slots.count - 1].take() else { return false }
-        defer { slots[slots.count - 1] = last }
-        return update(&last)
-    }
-
     mutating func removeAll(where shouldRemove: (Element) -> Bool) {
         slots.removeAll { $0.map(shouldRemove) ?? true }
         head = 0
