@@ -18,13 +18,14 @@ let package = Package(
         .target(name: "DNSWire"),
         .target(name: "VicinityLibc", path: "Sources/MDNS/Libc"),
         .target(name: "VicinityPrivacy", path: "Sources/MDNS/Privacy", resources: [.copy("PrivacyInfo.xcprivacy")]),
+        .target(name: "VicinityPlatform", dependencies: ["DNSWire", "VicinityLibc"], path: "Sources/MDNS/Platform"),
         .target(
             name: "MDNS",
             dependencies: [
-                "DNSWire", "VicinityLibc",
+                "DNSWire", "VicinityLibc", "VicinityPlatform",
                 .target(name: "VicinityPrivacy", condition: .when(platforms: applePlatforms)),
             ],
-            exclude: ["Libc", "Privacy"]),
+            exclude: ["Libc", "Platform", "Privacy"]),
         .target(name: "Session", dependencies: ["MDNS", "VicinityLibc"], exclude: ["Multipeer"]),
         // Without package access it can use only what any app can.
         .target(

@@ -1,7 +1,7 @@
 import DNSWire
 import Testing
 
-/// `Tests/Lab/test_wrapped_captures.py` compares each variant of these headers with tshark's reading.
+/// `Tests/Lab/packets/test_wrapped_captures.py` compares each variant of these headers with tshark's reading.
 struct WrappedFrameTests {
     private static let wiFi = hex("8802 0000 01005e0000fb 020000000001 020000000001 0000 0000")
     private static let snap = hex("aaaa03000000 0800") + Build.ipv4()

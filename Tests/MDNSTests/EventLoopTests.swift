@@ -1,6 +1,7 @@
 import Testing
 
 @testable import MDNS
+@testable import VicinityPlatform
 
 #if DEBUG
 struct EventLoopTests {

@@ -1,6 +1,7 @@
 import Testing
 
 @testable import MDNS
+@testable import VicinityPlatform
 
 struct MailboxTests {
     private let loop = EventLoop()

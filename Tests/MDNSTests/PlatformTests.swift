@@ -2,6 +2,7 @@ import Foundation
 import Testing
 
 @testable import MDNS
+@testable import VicinityPlatform
 
 struct PlatformTests {
     @Test func reopeningStartsAtOnceSlowsDownAndStartsAfreshAfterCalm() {

@@ -3,7 +3,7 @@ import Testing
 
 @testable import peertool
 
-/// `Tests/Lab/test_small_server.py` has Avahi publish the same files, and compares.
+/// `Tests/Lab/discovery/test_small_server.py` has Avahi publish the same files, and compares.
 struct AvahiFileTests {
     private func read(_ body: String, prologue: String = "", families: Set<InternetAddress.Family> = [.ipv4, .ipv6])
         throws -> Catalogue

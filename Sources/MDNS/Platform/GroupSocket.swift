@@ -1,24 +1,24 @@
 import VicinityLibc
 
 /// A UDP socket on a shared port that is a member of one multicast group on any number of interfaces.
-final class GroupSocket {
+package final class GroupSocket {
     private static let bufferBytes: CInt = 4 << 20
 
-    let socket: Socket
+    package let socket: Socket
     private let group: InternetAddress
     /// Sockets that exist to hold the memberships past the system's limit for one socket (20 on Linux).
     private var extraHolders: [Socket] = []
     private var holders: [UInt32: Socket] = [:]
 
     /// Whether some socket is bound to the port already (RFC 6762 §15.1).
-    static func isPortTaken(_ port: UInt16, family: InternetAddress.Family) -> Bool {
+    package static func isPortTaken(_ port: UInt16, family: InternetAddress.Family) -> Bool {
         guard let trial = try? Socket(.datagram, family: family) else { return false }
         defer { trial.close() }
         do { try trial.bind(to: Endpoint(.unspecified(family), port: port)) } catch { return error.isAddressInUse }
         return false
     }
 
-    init(group: InternetAddress, port: UInt16) throws(SystemError) {
+    package init(group: InternetAddress, port: UInt16) throws(SystemError) {
         let socket: Socket = try Socket(.datagram, family: group.family)
         try socket.orClose { () throws(SystemError) in
             try Self.configure(socket)
@@ -27,9 +27,9 @@ final class GroupSocket {
         (self.socket, self.group) = (socket, group)
     }
 
-    var memberships: [UInt32] { Array(holders.keys) }
+    package var memberships: [UInt32] { Array(holders.keys) }
 
-    func join(_ interface: UInt32) throws(SystemError) {
+    package func join(_ interface: UInt32) throws(SystemError) {
         guard holders[interface] == nil else { return }
         for holder in [socket] + extraHolders {
             do {
@@ -52,11 +52,11 @@ final class GroupSocket {
         #endif
     }
 
-    func leave(_ interface: UInt32) {
+    package func leave(_ interface: UInt32) {
         if let holder = holders.removeValue(forKey: interface) { try? setMembership(false, of: holder, on: interface) }
     }
 
-    func send(
+    package func send(
         _ bytes: [UInt8], to destination: Endpoint, from source: InternetAddress?, through interface: UInt32
     ) throws(SystemError) {
         #if canImport(Darwin)
@@ -72,7 +72,7 @@ final class GroupSocket {
         if !wasSent { throw SystemError(call: "sendmsg", code: ENOBUFS) }
     }
 
-    func close() {
+    package func close() {
         for holder in [socket] + extraHolders { holder.close() }
     }
 

@@ -2,7 +2,7 @@
 import VicinityLibc
 
 extension NetworkInterface {
-    static var loopbackCarriesIPv6Multicast: Bool { true }
+    package static var loopbackCarriesIPv6Multicast: Bool { true }
 
     /// It gives no prefixes beyond those of the addresses: iOS ships no header for the routing table.
     package static func all(withPrefixes _: Bool = false) throws(SystemError) -> [NetworkInterface] {
@@ -65,17 +65,17 @@ extension NetworkInterface.Address {
 }
 
 /// A descriptor that turns readable when an interface or an address changes.
-struct InterfaceMonitor {
-    let descriptor: CInt
+package struct InterfaceMonitor {
+    package let descriptor: CInt
 
-    init(followsPrefixes _: Bool) throws(SystemError) {
+    package init(followsPrefixes _: Bool) throws(SystemError) {
         descriptor = try systemCall("socket") { socket(PF_ROUTE, SOCK_RAW, AF_UNSPEC) }
         try? prepareForEventLoop(descriptor)
     }
 
     /// Reads the notifications, and notes the interfaces that were down at some point: a new list might not show it.
     /// Says whether any of them may matter.
-    func drain(noting interrupted: inout Set<UInt32>) throws(SystemError) -> Bool {
+    package func drain(noting interrupted: inout Set<UInt32>) throws(SystemError) -> Bool {
         // The layout of `if_msghdr`, whose header iOS does not ship.
         let (interfaceInfo, typeOffset, flagsOffset, indexOffset): (UInt8, Int, Int, Int) = (0xe, 3, 8, 12)
         let buffer: UnsafeMutableRawBufferPointer = .allocate(byteCount: 2048, alignment: 4)
@@ -93,6 +93,6 @@ struct InterfaceMonitor {
         return true
     }
 
-    func close() { closeDescriptor(descriptor) }
+    package func close() { closeDescriptor(descriptor) }
 }
 #endif

@@ -2,7 +2,7 @@
 import VicinityLibc
 
 extension NetworkInterface {
-    static var loopbackCarriesIPv6Multicast: Bool { false }
+    package static var loopbackCarriesIPv6Multicast: Bool { false }
     private static let mostOnLinkPrefixes: Int = 64
 
     /// Asks the kernel directly: `getifaddrs` gives neither the MTU nor whether an address is tentative.
@@ -86,21 +86,21 @@ extension Netlink.Message {
 }
 
 /// A descriptor that turns readable when an interface or an address changes.
-struct InterfaceMonitor {
+package struct InterfaceMonitor {
     private let netlink: Netlink
 
-    init(followsPrefixes: Bool) throws(SystemError) {
+    package init(followsPrefixes: Bool) throws(SystemError) {
         // The last two have a bit for IPv4 and one for IPv6.
         let (links, addresses, routes): (UInt32, UInt32, UInt32) = (0x1, 0x110, 0x440)
         netlink = try Netlink(groups: links | addresses | (followsPrefixes ? routes : 0))
         try? prepareForEventLoop(netlink.descriptor)
     }
 
-    var descriptor: CInt { netlink.descriptor }
+    package var descriptor: CInt { netlink.descriptor }
 
     /// Reads the notifications, and notes the interfaces that were down at some point: a new list might not show it.
     /// Says whether any of them matters.
-    func drain(noting interrupted: inout Set<UInt32>) throws(SystemError) -> Bool {
+    package func drain(noting interrupted: inout Set<UInt32>) throws(SystemError) -> Bool {
         var matters = false
         func note(_ message: Netlink.Message) {
             let isRoute: Bool = message.type == Netlink.newRoute || message.type == Netlink.deletedRoute
@@ -116,6 +116,6 @@ struct InterfaceMonitor {
         return matters
     }
 
-    func close() { netlink.close() }
+    package func close() { netlink.close() }
 }
 #endif

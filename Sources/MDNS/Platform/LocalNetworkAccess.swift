@@ -8,7 +8,7 @@ package enum LocalNetworkAccess {
         + "Settings > Privacy & Security > Local Network"
 
     /// For our own multicast DNS.
-    static let multicastAdvice: String =
+    package static let multicastAdvice: String =
         unicastAdvice + "; iOS also needs the entitlement com.apple.developer.networking.multicast, unless the app "
         + "uses SystemDiscovery instead"
 
@@ -16,8 +16,8 @@ package enum LocalNetworkAccess {
     package static let patience: TimeSpan = .seconds(30)
 
     /// For the system's Bonjour.
-    package static func advice(for type: ServiceType) -> String {
-        "list \(type) under NSBonjourServices; " + unicastAdvice
+    package static func advice(for serviceType: some CustomStringConvertible) -> String {
+        "list \(serviceType) under NSBonjourServices; " + unicastAdvice
     }
 }
 

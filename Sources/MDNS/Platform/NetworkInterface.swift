@@ -11,14 +11,14 @@ package struct NetworkInterface: Hashable, Sendable {
             self.prefixLength = prefixLength
         }
 
-        func sharesPrefix(with other: InternetAddress) -> Bool {
+        package func sharesPrefix(with other: InternetAddress) -> Bool {
             let (high, low): (UInt64, UInt64) = (address.high ^ other.high, address.low ^ other.low)
             let equalBits: Int = high != 0 ? high.leadingZeroBitCount : 64 + low.leadingZeroBitCount
             return address.family == other.family && equalBits - (address.family == .ipv4 ? 96 : 0) >= prefixLength
         }
 
         /// A subnet of one or two addresses has none for broadcasts (RFC 3021).
-        func isBroadcast(_ other: InternetAddress) -> Bool {
+        package func isBroadcast(_ other: InternetAddress) -> Bool {
             guard other.family == .ipv4, prefixLength < 31, sharesPrefix(with: other) else { return false }
             return (~other.low).trailingZeroBitCount >= 32 - prefixLength
         }
@@ -39,7 +39,7 @@ package struct NetworkInterface: Hashable, Sendable {
     /// Whether a bridge or bond takes all that arrives on it, so that its own addresses cannot be reached.
     package var isPort: Bool = false
     /// The prefixes that are reached here without a router, if the listing asked for them.
-    var onLinkPrefixes: [Address] = []
+    package var onLinkPrefixes: [Address] = []
 
     /// Whether the system keeps it for itself, as it does the links of Apple's peer-to-peer Wi-Fi.
     package var isReserved: Bool { isCoprocessorLink || name.hasPrefix("awdl") || name.hasPrefix("llw") }

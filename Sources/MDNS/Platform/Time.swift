@@ -6,7 +6,7 @@ package struct TimeSpan: Hashable, Comparable, Sendable, AdditiveArithmetic {
     /// Ten years: longer than any wait, and short enough that sums of spans cannot overflow.
     package static let longest: TimeSpan = .seconds(315_360_000)
 
-    package init(nanoseconds: Int64) { self.nanoseconds = nanoseconds }
+    @inlinable package init(nanoseconds: Int64) { self.nanoseconds = nanoseconds }
 
     /// Clamps to `zero...longest`, so that no duration from an app can trap.
     package init(_ duration: Duration) {
@@ -14,18 +14,28 @@ package struct TimeSpan: Hashable, Comparable, Sendable, AdditiveArithmetic {
         nanoseconds = seconds * 1_000_000_000 + attoseconds / 1_000_000_000
     }
 
-    package static func seconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: Int64(count) * 1_000_000_000) }
-    package static func milliseconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: Int64(count) * 1_000_000) }
-    package static func microseconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: Int64(count) * 1_000) }
+    @inlinable package static func seconds(_ count: Int) -> TimeSpan {
+        TimeSpan(nanoseconds: Int64(count) * 1_000_000_000)
+    }
+    @inlinable package static func milliseconds(_ count: Int) -> TimeSpan {
+        TimeSpan(nanoseconds: Int64(count) * 1_000_000)
+    }
+    @inlinable package static func microseconds(_ count: Int) -> TimeSpan {
+        TimeSpan(nanoseconds: Int64(count) * 1_000)
+    }
 
     package var duration: Duration { .nanoseconds(nanoseconds) }
     package var milliseconds: Int64 { nanoseconds / 1_000_000 }
 
-    package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
-    package static func + (lhs: Self, rhs: Self) -> Self { Self(nanoseconds: lhs.nanoseconds + rhs.nanoseconds) }
-    package static func - (lhs: Self, rhs: Self) -> Self { Self(nanoseconds: lhs.nanoseconds - rhs.nanoseconds) }
-    package static func * (lhs: Self, rhs: Int) -> Self { Self(nanoseconds: lhs.nanoseconds * Int64(rhs)) }
-    package static func / (lhs: Self, rhs: Int) -> Self { Self(nanoseconds: lhs.nanoseconds / Int64(rhs)) }
+    @inlinable package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
+    @inlinable package static func + (lhs: Self, rhs: Self) -> Self {
+        Self(nanoseconds: lhs.nanoseconds + rhs.nanoseconds)
+    }
+    @inlinable package static func - (lhs: Self, rhs: Self) -> Self {
+        Self(nanoseconds: lhs.nanoseconds - rhs.nanoseconds)
+    }
+    @inlinable package static func * (lhs: Self, rhs: Int) -> Self { Self(nanoseconds: lhs.nanoseconds * Int64(rhs)) }
+    @inlinable package static func / (lhs: Self, rhs: Int) -> Self { Self(nanoseconds: lhs.nanoseconds / Int64(rhs)) }
 }
 
 /// A point on a monotonic clock, real or virtual.
@@ -34,19 +44,23 @@ package struct Instant: Hashable, Comparable, Sendable {
 
     package static let zero: Instant = Instant(nanoseconds: 0)
 
-    package init(nanoseconds: Int64) { self.nanoseconds = nanoseconds }
+    @inlinable package init(nanoseconds: Int64) { self.nanoseconds = nanoseconds }
 
-    package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
-    package static func + (lhs: Self, rhs: TimeSpan) -> Self { Self(nanoseconds: lhs.nanoseconds + rhs.nanoseconds) }
-    package static func - (lhs: Self, rhs: TimeSpan) -> Self { Self(nanoseconds: lhs.nanoseconds - rhs.nanoseconds) }
-    package static func += (lhs: inout Self, rhs: TimeSpan) { lhs = lhs + rhs }
+    @inlinable package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
+    @inlinable package static func + (lhs: Self, rhs: TimeSpan) -> Self {
+        Self(nanoseconds: lhs.nanoseconds + rhs.nanoseconds)
+    }
+    @inlinable package static func - (lhs: Self, rhs: TimeSpan) -> Self {
+        Self(nanoseconds: lhs.nanoseconds - rhs.nanoseconds)
+    }
+    @inlinable package static func += (lhs: inout Self, rhs: TimeSpan) { lhs = lhs + rhs }
 
-    package static func - (lhs: Self, rhs: Self) -> TimeSpan {
+    @inlinable package static func - (lhs: Self, rhs: Self) -> TimeSpan {
         TimeSpan(nanoseconds: lhs.nanoseconds - rhs.nanoseconds)
     }
 
     /// The earlier of two deadlines, either of which may be unset.
-    package static func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
+    @inlinable package static func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
         guard let first else { return second }
         return min(first, second ?? first)
     }

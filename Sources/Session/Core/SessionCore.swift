@@ -25,7 +25,7 @@ final class SessionCore {
     /// Set by everything but payload, which is too frequent to ask every part for its deadline.
     @exclusivity(unchecked) private var hasStaleDeadline: Bool = false
     /// It saves two look-ups for each message of a burst, and is dropped whenever more than payload has moved.
-    @exclusivity(unchecked) private var lastRecipient: (session: SessionID, traffic: Traffic)?
+    @exclusivity(unchecked) private var lastRecipient: (session: SessionID, conversation: Conversation)?
 
     init(
         identity: PeerIdentity, policy: SecurityPolicy, limits: StrangerLimits, isLogging: Bool,
@@ -82,10 +82,10 @@ final class SessionCore {
         case .refused(let id, let route):
             resumption(of: context.connections[id])?.noteRefusal(at: route)
         case .routeLost(let id):
-            traffic(on: context.connections[id])?.resumption?.noteLostRoute()
+            conversation(on: context.connections[id])?.resumption?.noteLostRoute()
         case .progress(let id, let progress):
             context.connections[id]?.note(progress)
-            traffic(on: context.connections[id])?.note(progress)
+            conversation(on: context.connections[id])?.note(progress)
         case .dialFailed(let id, let error):
             context.connections[id]?.end(because: error)
         case .received(let id, let bytes):
@@ -98,11 +98,11 @@ final class SessionCore {
             if connection.ending == nil { connection.transportEnded(cause: cause) } else { closings.closeSocket(id) }
             hasStaleDeadline = true
         case .datagramsOpened(let id, let port):
-            traffic(on: context.connections[id])?.carrier.datagrams?.didOpen(port: port)
+            conversation(on: context.connections[id])?.carrier.datagrams?.didOpen(port: port)
         case .datagramReceived(let id, let datagram):
-            traffic(on: context.connections[id])?.receive(datagram: datagram)
+            conversation(on: context.connections[id])?.receive(datagram: datagram)
         case .datagramFailed(let id):
-            traffic(on: context.connections[id])?.carrier.datagrams?.noteFailure()
+            conversation(on: context.connections[id])?.carrier.datagrams?.noteFailure()
         }
         drainQueues()
     }
@@ -111,8 +111,8 @@ final class SessionCore {
     func write(to id: ConnectionID, batchSize: Int, now: Instant, using sink: (UnsafeRawBufferPointer) -> Int) {
         guard let connection = context.connections[id] else { return }
         context.now = now
-        if let traffic = traffic(on: connection) {
-            traffic.write(batchSize: batchSize, to: sink)
+        if let conversation = conversation(on: connection) {
+            conversation.write(batchSize: batchSize, to: sink)
         } else {
             connection.encode(batchSize: batchSize)
             connection.write(to: sink)
@@ -133,8 +133,8 @@ final class SessionCore {
         case .session(let id, let command):
             sessions[id]?.handle(command)
         case .stream(let stream, let command):
-            if let traffic = sessions[stream.session]?.peers.allTraffic[stream.traffic] {
-                traffic.channels.handle(command, on: stream.channel)
+            if let conversation = sessions[stream.session]?.peers.allConversations[stream.conversation] {
+                conversation.channels.handle(command, on: stream.channel)
             } else if case .write(_, let call) = command {
                 context.finish(call, failure: .streamOver)
             }
@@ -163,12 +163,12 @@ final class SessionCore {
 
     /// A short cut for a reliable message to one peer. After `false`, nothing has happened.
     func sendIfSimple(_ bytes: [UInt8], to peer: Fingerprint, in id: SessionID) -> Bool {
-        if let (session, traffic) = lastRecipient, session == id, traffic.peer.fingerprint == peer {
-            return traffic.sendReliableIfSimple(bytes)
+        if let (session, conversation) = lastRecipient, session == id, conversation.peer.fingerprint == peer {
+            return conversation.sendReliableIfSimple(bytes)
         }
-        guard let traffic = sessions[id]?.peers.traffic(with: peer) else { return false }
-        lastRecipient = (id, traffic)
-        return traffic.sendReliableIfSimple(bytes)
+        guard let conversation = sessions[id]?.peers.conversation(with: peer) else { return false }
+        lastRecipient = (id, conversation)
+        return conversation.sendReliableIfSimple(bytes)
     }
 
     /// Gives `false`, and sends nothing, if the message has to wait: send it with a call then.
@@ -193,8 +193,8 @@ final class SessionCore {
     /// The app has taken the oldest of the session's events.
     func didTakeEvents(count: Int, in id: SessionID) {
         guard let peers = sessions[id]?.peers else { return }
-        for (traffic, cost) in peers.inbox.didTakeEvents(count: count) {
-            peers.allTraffic[traffic]?.messages.didConsume(cost: cost)
+        for (conversation, cost) in peers.inbox.didTakeEvents(count: count) {
+            peers.allConversations[conversation]?.messages.didConsume(cost: cost)
         }
         drainQueues()
     }
@@ -206,10 +206,11 @@ final class SessionCore {
 
     func status(of peer: PeerID, in id: SessionID) -> PeerStatus? {
         guard let peers = sessions[id]?.peers, let state = peers.state(of: peer.fingerprint) else { return nil }
-        let traffic = peers.traffic(with: peer.fingerprint)
+        let conversation = peers.conversation(with: peer.fingerprint)
         return PeerStatus(
-            state: state, credentials: traffic?.credentials, roundTripTime: traffic?.carrier.connection?.roundTripTime,
-            isInterrupted: traffic?.resumption?.isInterrupted == true)
+            state: state, credentials: conversation?.credentials,
+            roundTripTime: conversation?.carrier.connection?.roundTripTime,
+            isInterrupted: conversation?.resumption?.isInterrupted == true)
     }
 
     // MARK: Between the parts
@@ -253,12 +254,12 @@ final class SessionCore {
 
     private func route(_ event: Connection.Event, from connection: Connection) {
         switch event {
-        case .traffic(let frames):
-            traffic(on: connection)?.receive(frames)
+        case .conversation(let frames):
+            conversation(on: connection)?.receive(frames)
             return
-        case .receipt(let count): traffic(on: connection)?.noteReceipt(messageCount: count)
-        case .beat: traffic(on: connection)?.beat()
-        case .pinged: traffic(on: connection)?.notePing()
+        case .receipt(let count): conversation(on: connection)?.noteReceipt(messageCount: count)
+        case .beat: conversation(on: connection)?.beat()
+        case .pinged: conversation(on: connection)?.notePing()
         case .handshakeCompleted:
             if let resumption = resumption(of: connection) {
                 resumption.handshakeCompleted(on: connection)
@@ -271,9 +272,9 @@ final class SessionCore {
         case .context(let bytes): incoming.receive(context: bytes, on: connection)
         case .accepted: session(of: connection)?.peers.requestToProceed(connection)
         case .pong(let token):
-            guard let traffic = traffic(on: connection) else { break }
-            session(of: connection)?.peers.notePong(token: token, from: traffic)
-            traffic.notePong(token: token)
+            guard let conversation = conversation(on: connection) else { break }
+            session(of: connection)?.peers.notePong(token: token, from: conversation)
+            conversation.notePong(token: token)
         case .connected:
             screening.codes.noteConnected(connection)
             screening.forget(connection.id)
@@ -295,7 +296,7 @@ final class SessionCore {
     /// Any of the local peer's ports takes a resumption for any of its sessions.
     private func receive(_ resume: Resume, on connection: Connection) {
         incoming.release(connection.id)
-        let named = sessions.values.lazy.flatMap(\.peers.allTraffic.values).compactMap(\.resumption)
+        let named = sessions.values.lazy.flatMap(\.peers.allConversations.values).compactMap(\.resumption)
             .first { $0.isNamed(by: resume.token, from: connection.peer) }
         guard let resumption = resumption(of: connection) ?? named else {
             return connection.refuseResumption(.unknownConversation)
@@ -318,7 +319,7 @@ final class SessionCore {
 
     private func noteTrustChange(of peer: PeerID, isTrusted: Bool) {
         for connection in context.connections.values
-        where !isTrusted && connection.peer == peer && connection.trafficID == nil {
+        where !isTrusted && connection.peer == peer && connection.conversationID == nil {
             connection.close(.untrusted, because: .forgotten(peer))
         }
         for session in sessions.values { session.noteTrustChange(of: peer, isTrusted: isTrusted) }
@@ -352,14 +353,14 @@ final class SessionCore {
     private func session(of connection: Connection) -> SessionState? { connection.sessionID.flatMap { sessions[$0] } }
 
     /// The conversation that the connection carries now.
-    private func traffic(on connection: Connection?) -> Traffic? {
+    private func conversation(on connection: Connection?) -> Conversation? {
         conversation(of: connection).flatMap { $0.carrier.connection === connection ? $0 : nil }
     }
 
     private func resumption(of connection: Connection?) -> Resumption? { conversation(of: connection)?.resumption }
 
-    private func conversation(of connection: Connection?) -> Traffic? {
-        guard let connection, let id = connection.trafficID else { return nil }
-        return session(of: connection)?.peers.allTraffic[id]
+    private func conversation(of connection: Connection?) -> Conversation? {
+        guard let connection, let id = connection.conversationID else { return nil }
+        return session(of: connection)?.peers.allConversations[id]
     }
 }

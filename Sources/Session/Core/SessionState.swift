@@ -41,11 +41,11 @@ final class SessionState {
             sends.nextDeadline, searches.nextDeadline, mesh.nextDeadline, group?.nextDeadline,
             peers.backlogs?.nextDeadline,
         ]
-        return (own + peers.allTraffic.values.map(\.nextDeadline)).reduce(nil, Instant.earliest)
+        return (own + peers.allConversations.values.map(\.nextDeadline)).reduce(nil, Instant.earliest)
     }
 
     func advance() {
-        for traffic in peers.allTraffic.values { traffic.advance() }
+        for conversation in peers.allConversations.values { conversation.advance() }
         sends.advance()
         searches.advance()
         mesh.advance()
@@ -103,11 +103,11 @@ final class SessionState {
             group?.note(state, of: peer)
         case .portNeeded: mesh.openPort()
         case .conversationOver(let id, let error):
-            if let traffic = peers.allTraffic[id] { peers.end(traffic, because: error) }
-        case .trafficEnded(let traffic, let error):
-            sends.noteLoss(of: traffic, because: error)
+            if let conversation = peers.allConversations[id] { peers.end(conversation, because: error) }
+        case .conversationEnded(let conversation, let error):
+            sends.noteLoss(of: conversation, because: error)
             mesh.closePortIfUnused()
-            closings.noteEnd(of: traffic)
+            closings.noteEnd(of: conversation)
         case .lossMadeGood(let peer): sends.forgetLoss(of: peer)
         case .introduced(let introduction, let route): mesh.receive(introduction, over: route)
         case .joinRequested(let join, let peer): mesh.consider(join, by: peer)
@@ -123,7 +123,7 @@ final class SessionState {
 
     func noteDiscovered(_ peer: PeerID, at routes: [Route]) {
         searches.end(peer, with: .success(nil))
-        peers.traffic(with: peer.fingerprint)?.resumption?.noteDiscovered(routes)
+        peers.conversation(with: peer.fingerprint)?.resumption?.noteDiscovered(routes)
     }
 
     func noteTrustChange(of peer: PeerID, isTrusted: Bool) {
@@ -158,6 +158,6 @@ final class SessionState {
             $0.sessionID == id && (peer == nil || $0.peer == peer) && $0.ending?.code == .disconnected
         }
         closings.finish(
-            call, whenClosed: leaving, and: peers.allTraffic.values.filter { peer == nil || $0.peer == peer })
+            call, whenClosed: leaving, and: peers.allConversations.values.filter { peer == nil || $0.peer == peer })
     }
 }

@@ -1,4 +1,4 @@
-import MDNS
+import Session
 import VicinityLibc
 
 /// Checks of paths on the command line, made before anything is sent.

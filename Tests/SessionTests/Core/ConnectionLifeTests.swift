@@ -84,7 +84,7 @@ struct ConnectionLifeTests {
         let pair = try ConnectionPair.connected()
         for _ in 0..<1030 { pair.inviter.sendMessage(Array(repeating: 0, count: 1024 - 64)) }
         pair.inviter.holdUpOthers()
-        pair.inviter.traffic?.drain()
+        pair.inviter.conversation?.drain()
         for _ in 0..<6 {
             pair.run(for: .seconds(3))
             pair.receiver.didConsumeMessage(size: 1024 - 64)
@@ -105,7 +105,7 @@ struct ConnectionLifeTests {
         let pair = try ConnectionPair.connected()
         let messages = (0..<5).map { patternedBytes(100_000, seed: $0) }
         for message in messages { pair.inviter.sendMessage(message) }
-        pair.inviter.traffic?.drain()
+        pair.inviter.conversation?.drain()
         pair.exchange()
         #expect(pair.receiver.messages == messages)
         #expect([pair.inviter.ending?.code, pair.receiver.ending?.code] == [.disconnected, .peerLeft])
@@ -114,7 +114,7 @@ struct ConnectionLifeTests {
     @Test func leavingGivesUpOnAPeerThatTakesNothing() throws {
         let pair = try ConnectionPair.connected()
         for _ in 0..<2 { pair.inviter.sendMessage(patternedBytes(1 << 20)) }
-        pair.inviter.traffic?.drain()
+        pair.inviter.conversation?.drain()
         pair.exchange()
         pair.run(for: .milliseconds(4999))
         #expect(pair.inviter.ending == nil)
@@ -131,7 +131,7 @@ struct ConnectionLifeTests {
         pair.inviter.sendMessage([2])
         pair.exchange()
         pair.inviter.requestReceipt()
-        pair.receiver.traffic?.drain()
+        pair.receiver.conversation?.drain()
         pair.move(from: pair.receiver, to: pair.inviter)
         #expect(pair.inviter.events.count { $0 == .receipt } == 2)
     }
@@ -141,7 +141,7 @@ struct ConnectionLifeTests {
         let id = try pair.receiver.openChannel(.stream(name: "unread"))
         pair.receiver.write(patternedBytes(100_000), toChannel: id)
         pair.exchange()
-        pair.receiver.traffic?.drain()
+        pair.receiver.conversation?.drain()
         pair.run(for: .seconds(4))
         pair.inject(.credit(channel: Frame.messageChannel, amount: 1))
         pair.run(for: .seconds(1))

@@ -2,6 +2,7 @@ import Testing
 
 @testable import MDNS
 @testable import Session
+@testable import VicinityPlatform
 
 struct LinkJudgingTests {
     private func status(acknowledged: UInt64, deliveries: UInt64) -> TCPStatus {

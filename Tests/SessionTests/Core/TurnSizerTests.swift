@@ -2,6 +2,7 @@ import Testing
 
 @testable import MDNS
 @testable import Session
+@testable import VicinityPlatform
 
 struct TurnSizerTests {
     /// A sender on a link that carries only what it is handed, in steps of 50 µs.

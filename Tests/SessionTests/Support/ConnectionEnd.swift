@@ -1,6 +1,6 @@
 @testable import Session
 
-/// One connection and its traffic, outside any session, so that a test can take each step of an invitation by hand.
+/// One connection and its conversation, outside any session, so that a test can take each step of an invitation by hand.
 final class ConnectionEnd {
     enum Event: Equatable {
         case connection(Connection.Event)
@@ -13,7 +13,7 @@ final class ConnectionEnd {
 
     let connection: Connection
     let settings: ConnectionSettings
-    private(set) var traffic: Traffic?
+    private(set) var conversation: Conversation?
     private(set) var events: [Event] = []
     /// Everything that this end has put on the wire.
     private(set) var sent: [UInt8] = []
@@ -49,10 +49,10 @@ final class ConnectionEnd {
 
     var phase: Negotiation.Phase? { connection.ending == nil ? connection.negotiation?.phase : nil }
     var nextDeadline: Instant? {
-        connection.ending == nil ? .earliest(connection.nextDeadline, traffic?.nextDeadline) : nil
+        connection.ending == nil ? .earliest(connection.nextDeadline, conversation?.nextDeadline) : nil
     }
     var messages: [[UInt8]] { events.compactMap { if case .message(let bytes) = $0 { bytes } else { nil } } }
-    var hasRoom: Bool { traffic?.messages.hasRoom == true }
+    var hasRoom: Bool { conversation?.messages.hasRoom == true }
 
     var ending: SessionError? {
         events.compactMap { if case .connection(.ended(let error)) = $0 { error } else { nil } }.first
@@ -69,33 +69,35 @@ final class ConnectionEnd {
         collectEvents()
     }
 
-    func sendMessage(_ bytes: [UInt8]) { traffic?.messages.enqueue(QueuedMessage(bytes: bytes, kind: .reliable)) }
-    func didConsumeMessage(size: Int) { traffic?.messages.didConsume(cost: ProtocolLimits.cost(ofMessageSize: size)) }
+    func sendMessage(_ bytes: [UInt8]) { conversation?.messages.enqueue(QueuedMessage(bytes: bytes, kind: .reliable)) }
+    func didConsumeMessage(size: Int) {
+        conversation?.messages.didConsume(cost: ProtocolLimits.cost(ofMessageSize: size))
+    }
 
     /// Makes a send to several peers wait for this one.
     func holdUpOthers() {
-        traffic?.messages.enqueueWhenThereIsRoom(
+        conversation?.messages.enqueueWhenThereIsRoom(
             QueuedMessage(bytes: [], kind: .reliable), for: context.makeSerial(), isShared: true)
     }
 
     func requestReceipt() {
         let call: CallID = context.makeSerial()
-        if traffic?.messages.awaitReceipt(for: call) == true { receiptCalls.insert(call) }
+        if conversation?.messages.awaitReceipt(for: call) == true { receiptCalls.insert(call) }
     }
 
     func openChannel(_ header: ChannelHeader) throws(SessionError) -> UInt32 {
-        guard let traffic else { throw .sessionClosed }
-        return try traffic.channels.open(header).channel
+        guard let conversation else { throw .sessionClosed }
+        return try conversation.channels.open(header).channel
     }
 
     func write(_ bytes: [UInt8], toChannel id: UInt32) { handle(.write(bytes, context.makeSerial()), on: id) }
-    func handle(_ command: StreamCommand, on id: UInt32) { traffic?.channels.handle(command, on: id) }
+    func handle(_ command: StreamCommand, on id: UInt32) { conversation?.channels.handle(command, on: id) }
 
     // MARK: The wire and the clock
 
     func advance() {
         connection.advance()
-        traffic?.advance()
+        conversation?.advance()
         collectEvents()
     }
 
@@ -116,8 +118,8 @@ final class ConnectionEnd {
             return output.count
         }
         collectEvents()
-        if let traffic {
-            traffic.write(batchSize: ProtocolLimits.outputBatchSize, to: take)
+        if let conversation {
+            conversation.write(batchSize: ProtocolLimits.outputBatchSize, to: take)
         } else {
             connection.encode(batchSize: .max)
             connection.write(to: take)
@@ -139,15 +141,15 @@ final class ConnectionEnd {
         collectOutputs()
         while let event = connection.pollEvent() {
             switch event {
-            case .traffic(let frames): traffic?.receive(frames)
-            case .receipt(let count): traffic?.messages.noteReceipt(count)
-            case .pinged: traffic?.notePing()
-            case .beat: traffic?.beat()
+            case .conversation(let frames): conversation?.receive(frames)
+            case .receipt(let count): conversation?.messages.noteReceipt(count)
+            case .pinged: conversation?.notePing()
+            case .beat: conversation?.beat()
             case .connected:
-                traffic = Traffic(over: connection, settings: settings, inbox: inbox, context: context)
+                conversation = Conversation(over: connection, settings: settings, inbox: inbox, context: context)
                 events.append(.connection(event))
             case .ended:
-                traffic = nil
+                conversation = nil
                 events.append(.connection(event))
             default: events.append(.connection(event))
             }

@@ -51,7 +51,7 @@ final class OutgoingInvitations {
             guard request.expected != context.ownFingerprint else {
                 throw SessionError(.invalidArgument, "a peer cannot invite itself")
             }
-            if let member = request.expected.flatMap(peers.traffic(with:)) {
+            if let member = request.expected.flatMap(peers.conversation(with:)) {
                 return peers.answer(caller, with: .success(member.peer))
             }
             let connection = try makeConnection(for: request, into: peers)

@@ -13,10 +13,10 @@ final class Closings {
         let call: CallID
         var connections: [ConnectionID]
         /// Conversations that are still draining, and may yet move to another connection.
-        var traffic: [Traffic]
+        var conversation: [Conversation]
         var deadline: Instant?
 
-        var isOver: Bool { connections.isEmpty && traffic.isEmpty }
+        var isOver: Bool { connections.isEmpty && conversation.isEmpty }
     }
 
     private let context: CoreContext
@@ -39,7 +39,7 @@ final class Closings {
             let host = connection.route?.route.host
         else { return closeSocket(connection.id) }
         // A former member is not pushed out: our last messages may still be on their way to it.
-        let wasMember = connection.trafficID != nil && error.code == .disconnected
+        let wasMember = connection.conversationID != nil && error.code == .disconnected
         closings[connection.id] = Closing(
             connection: connection, deadline: context.now + ProtocolLimits.drainTimeout,
             limit: wasMember ? context.now + ProtocolLimits.longestLinger : nil)
@@ -70,15 +70,15 @@ final class Closings {
         finishWaits()
     }
 
-    func finish(_ call: CallID, whenClosed connections: [Connection], and traffic: [Traffic]) {
-        waits.append(Wait(call: call, connections: connections.map(\.id), traffic: traffic))
+    func finish(_ call: CallID, whenClosed connections: [Connection], and conversation: [Conversation]) {
+        waits.append(Wait(call: call, connections: connections.map(\.id), conversation: conversation))
         finishWaits()
     }
 
-    func noteEnd(of traffic: Traffic) {
-        let last = traffic.carrier.connection.flatMap { context.connections[$0.id] }
-        for index in waits.indices where waits[index].traffic.contains(where: { $0 === traffic }) {
-            waits[index].traffic.removeAll { $0 === traffic }
+    func noteEnd(of conversation: Conversation) {
+        let last = conversation.carrier.connection.flatMap { context.connections[$0.id] }
+        for index in waits.indices where waits[index].conversation.contains(where: { $0 === conversation }) {
+            waits[index].conversation.removeAll { $0 === conversation }
             if let last { waits[index].connections.append(last.id) }
         }
         finishWaits()
@@ -88,7 +88,7 @@ final class Closings {
     func hurry(_ call: CallID) {
         guard let index = waits.firstIndex(where: { $0.call == call }), waits[index].deadline == nil else { return }
         waits[index].deadline = context.now + ProtocolLimits.hurriedGoodbye
-        for traffic in waits[index].traffic { traffic.leaveNow() }
+        for conversation in waits[index].conversation { conversation.leaveNow() }
     }
 
     func advance() {

@@ -1,6 +1,6 @@
 /// One connection from its dial or first byte to its last: records, the invitation's frames, heartbeats and the goodbye.
 ///
-/// It carries a peer's messages and channels but does not own them: those are `Traffic`. A command does nothing once
+/// It carries a peer's messages and channels but does not own them: those are `Conversation`. A command does nothing once
 /// the connection has ended, since its last event says why.
 final class Connection {
     enum Event: Equatable {
@@ -12,7 +12,7 @@ final class Connection {
         case connected
         case resume(Resume)
         /// A run of frames about messages, channels, datagrams or the mesh.
-        case traffic([Frame])
+        case conversation([Frame])
         /// The peer has received this many messages.
         case receipt(UInt64)
         case beat
@@ -28,7 +28,7 @@ final class Connection {
     private(set) var route: OpenRoute?
     private(set) var sessionID: SessionID?
     /// The conversation that it carries, or is an attempt to resume.
-    private(set) var trafficID: TrafficID?
+    private(set) var conversationID: ConversationID?
     /// It is `nil` until the handshake is complete.
     private(set) var negotiation: Negotiation?
     private(set) var ending: SessionError?
@@ -55,7 +55,7 @@ final class Connection {
     @exclusivity(unchecked) private var isConnected: Bool = false
     @exclusivity(unchecked) private var hasAskedToWrite: Bool = false
     @exclusivity(unchecked) private var messagesReceived: UInt64 = 0
-    @exclusivity(unchecked) private var trafficFrames: [Frame] = []
+    @exclusivity(unchecked) private var conversationFrames: [Frame] = []
     @exclusivity(unchecked) private var events: Queue<Event> = Queue()
 
     init(_ id: ConnectionID, opening: Opening, context: CoreContext) {
@@ -102,8 +102,8 @@ final class Connection {
         heartbeat.noteRecord(at: context.now)
     }
 
-    func carry(_ traffic: TrafficID, isResumable: Bool) {
-        trafficID = traffic
+    func carry(_ conversation: ConversationID, isResumable: Bool) {
+        conversationID = conversation
         endsAtSilence = !isResumable
     }
 
@@ -178,7 +178,7 @@ final class Connection {
         } catch {
             close(.violation, because: error)
         }
-        emitTrafficFrames()
+        emitConversationFrames()
         if hasUnsentBytes || hasQueuedFrames { askToWrite() }
     }
 
@@ -237,20 +237,20 @@ final class Connection {
         case _ where !isConnected:
             throw .violation("a frame came out of turn")
         default:
-            trafficFrames.append(frame)
+            conversationFrames.append(frame)
         }
     }
 
     /// Finding their conversation once for a whole run is much of what makes small messages cheap.
-    private func emitTrafficFrames() {
-        guard !trafficFrames.isEmpty else { return }
+    private func emitConversationFrames() {
+        guard !conversationFrames.isEmpty else { return }
         var frames: [Frame] = []
-        swap(&frames, &trafficFrames)
-        emit(.traffic(frames))
+        swap(&frames, &conversationFrames)
+        emit(.conversation(frames))
     }
 
     private func emit(_ event: consuming Event) {
-        emitTrafficFrames()
+        emitConversationFrames()
         if events.isEmpty { context.noteEvents(of: self) }
         events.append(event)
     }

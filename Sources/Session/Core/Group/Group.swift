@@ -145,7 +145,8 @@ final class Group {
 
     /// Where this side reached a connected peer. A mesh port would take the next invitation for an intruder.
     private func dialledRoutes(to peer: PeerID) -> [Route] {
-        guard let connection = peers.traffic(with: peer.fingerprint)?.carrier.connection, connection.role == .inviter,
+        guard let connection = peers.conversation(with: peer.fingerprint)?.carrier.connection,
+            connection.role == .inviter,
             let route = connection.route, let terms = connection.negotiation?.peerTerms,
             !route.leadsToMeshPort(of: terms)
         else { return [] }

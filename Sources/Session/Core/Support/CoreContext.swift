@@ -80,8 +80,8 @@ enum Notice {
     case stateChanged(PeerID, PeerState)
     case portNeeded
     /// A conversation that has no connection, and so no last event, is to end.
-    case conversationOver(TrafficID, SessionError)
-    case trafficEnded(Traffic, SessionError)
+    case conversationOver(ConversationID, SessionError)
+    case conversationEnded(Conversation, SessionError)
     /// A group has sent again all that the peer's last conversation left unconfirmed.
     case lossMadeGood(PeerID)
     case introduced(Introduction, over: OpenRoute)

@@ -10,7 +10,7 @@ enum Call {}
 
 typealias ConnectionID = Serial<Connection>
 typealias SessionID = Serial<SessionState>
-typealias TrafficID = Serial<Traffic>
+typealias ConversationID = Serial<Conversation>
 /// A listening port: an advertiser's, a group's or a mesh's.
 typealias PortID = Serial<Port>
 /// A call of the app's that is suspended until the core answers it.
@@ -19,7 +19,7 @@ typealias CallID = Serial<Call>
 /// A stream or a file.
 struct StreamID: Hashable, Sendable {
     let session: SessionID
-    let traffic: TrafficID
+    let conversation: ConversationID
     let channel: UInt32
 }
 

@@ -154,7 +154,7 @@ final class Resumption {
         let timeout = connection.silenceDeadline
         interruption = Interruption(
             start: start, noticedAt: context.now, timeout: timeout, deadline: timeout,
-            isReported: inbox.reportInterruption(of: peer, by: carrier.traffic))
+            isReported: inbox.reportInterruption(of: peer, by: carrier.conversation))
         attempts.roundTripTime = connection.roundTripTime ?? attempts.roundTripTime
         attempts.startOver()
         routes.forgetAnswers()
@@ -186,7 +186,7 @@ final class Resumption {
         attempts.drop { $0.negotiation == nil }
         guard let interruption = interruption.take() else { return }
         context.log(.info, "\(peer): restored")
-        if interruption.isReported { inbox.reportRestoration(of: peer, by: carrier.traffic) }
+        if interruption.isReported { inbox.reportRestoration(of: peer, by: carrier.conversation) }
     }
 
     private func giveUp() {
@@ -217,7 +217,7 @@ final class Resumption {
         else { return connection.refuseResumption(.duplicate) }
         do throws(SessionError) {
             try carrier.check(framesReceivedByPeer: resume.framesReceived, mayBeOld: isRequest)
-            if connection.trafficID == nil {
+            if connection.conversationID == nil {
                 attempts.add(connection)
                 attempts.noteOpen(connection)
             }

@@ -1,6 +1,6 @@
 /// One conversation: all that flows to and from a connected peer, apart from the connections that carry it.
-final class Traffic {
-    let id: TrafficID
+final class Conversation {
+    let id: ConversationID
     let peer: PeerID
     let terms: Terms
     let carrier: Carrier
@@ -27,7 +27,7 @@ final class Traffic {
             let terms = connection.negotiation?.peerTerms
         else { return nil }
         // Peers are listed in the order in which they were invited or accepted.
-        id = TrafficID(number: connection.id.number)
+        id = ConversationID(number: connection.id.number)
         peer = credentials.peer
         firstCredentials = credentials
         self.terms = terms

@@ -67,7 +67,7 @@ final class Mesh {
 
     /// Outside a mesh, only the peers that are here can need the port.
     func closePortIfUnused() {
-        guard port != nil, isClosing ? peers.allTraffic.isEmpty : !isWanted && peers.isEmpty else { return }
+        guard port != nil, isClosing ? peers.allConversations.isEmpty : !isWanted && peers.isEmpty else { return }
         peers.setPort(.closed)
         closePort()
     }
@@ -92,7 +92,7 @@ final class Mesh {
         case .connected:
             dismissals.remove(peer)
             introductions.forget(peer)
-            if isActive, let newcomer = peers.traffic(with: peer) { welcome(newcomer) }
+            if isActive, let newcomer = peers.conversation(with: peer) { welcome(newcomer) }
         case .notConnected(let reason):
             if [.peerLeft, .tooSlow, .untrusted].contains(reason.code) { introductions.forget(peer) }
         }
@@ -135,7 +135,7 @@ final class Mesh {
         port.map { incoming.joins(of: peer, at: $0.id) } ?? []
     }
 
-    private func welcome(_ newcomer: Traffic) {
+    private func welcome(_ newcomer: Conversation) {
         guard let introduction = introduction(of: newcomer) else { return }
         for member in peers.members where member !== newcomer {
             guard let counterpart = self.introduction(of: member) else { continue }
@@ -144,7 +144,7 @@ final class Mesh {
         }
     }
 
-    private func introduction(of member: Traffic) -> Introduction? {
+    private func introduction(of member: Conversation) -> Introduction? {
         member.carrier.route.introduction(of: member.peer.fingerprint, terms: member.terms)
     }
 }

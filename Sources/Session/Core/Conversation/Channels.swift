@@ -220,7 +220,7 @@ final class Channels {
     }
 
     private func streamID(_ id: UInt32) -> StreamID {
-        StreamID(session: inbox.sessionID, traffic: carrier.traffic, channel: id)
+        StreamID(session: inbox.sessionID, conversation: carrier.conversation, channel: id)
     }
     private func emit(_ event: ChannelEvent, on id: UInt32) { context.emit(.stream(streamID(id), event)) }
 }

@@ -1,6 +1,6 @@
 /// Whichever connection carries one peer's numbered frames just now, and the counts that let another take over.
 final class Carrier {
-    let traffic: TrafficID
+    let conversation: ConversationID
     let session: SessionID
     let isResumable: Bool
     /// It is `nil` between a break and a resumption.
@@ -29,10 +29,10 @@ final class Carrier {
     @exclusivity(unchecked) private var owesReceipt: Bool = false
 
     init(
-        for traffic: TrafficID, in session: SessionID, over connection: Connection, on route: OpenRoute,
+        for conversation: ConversationID, in session: SessionID, over connection: Connection, on route: OpenRoute,
         probeInterval: TimeSpan, context: CoreContext
     ) {
-        self.traffic = traffic
+        self.conversation = conversation
         self.session = session
         self.route = route
         self.probeInterval = probeInterval
@@ -68,7 +68,7 @@ final class Carrier {
     func close(_ reason: CloseReason, because error: SessionError) {
         guard !hasEnded else { return }
         hasEnded = true
-        guard let connection else { return context.post(.conversationOver(traffic, error), to: session) }
+        guard let connection else { return context.post(.conversationOver(conversation, error), to: session) }
         connection.close(reason, because: error)
     }
 
@@ -81,7 +81,7 @@ final class Carrier {
     private func use(_ connection: Connection) {
         self.connection = connection
         route = connection.route ?? route
-        connection.carry(traffic, isResumable: isResumable)
+        connection.carry(conversation, isResumable: isResumable)
         connection.acknowledge(messageCount: messagesReceived)
         datagrams = Datagrams(beside: connection, probeInterval: probeInterval, context: context)
     }

@@ -3,9 +3,9 @@ final class Inbox {
     /// One for each event that waits.
     private enum Unread {
         case report
-        case message(TrafficID, cost: Int)
-        case datagram(TrafficID, cost: Int)
-        case channel(TrafficID)
+        case message(ConversationID, cost: Int)
+        case datagram(ConversationID, cost: Int)
+        case channel(ConversationID)
     }
 
     /// What one peer has left here.
@@ -20,7 +20,7 @@ final class Inbox {
     private let context: CoreContext
     // Each message touches these, and no access to them spans a call.
     @exclusivity(unchecked) private var unread: Queue<Unread> = Queue()
-    @exclusivity(unchecked) private var accounts: SerialTable<Traffic, Account> = SerialTable()
+    @exclusivity(unchecked) private var accounts: SerialTable<Conversation, Account> = SerialTable()
     private var reportCount: Int = 0
     private var costOfDeparted: Int = 0
     private var series: SeriesMemory
@@ -42,82 +42,84 @@ final class Inbox {
     func report(_ credentials: PeerCredentials) { report(.handshake(sessionID, credentials)) }
 
     /// Gives `false`, and reports nothing, while the app is far behind or has said goodbye to the peer.
-    func reportInterruption(of peer: PeerID, by traffic: TrafficID) -> Bool {
-        guard reportCount < ProtocolLimits.unreadEvents / 2, accounts[traffic]?.hasDeparted == false else {
+    func reportInterruption(of peer: PeerID, by conversation: ConversationID) -> Bool {
+        guard reportCount < ProtocolLimits.unreadEvents / 2, accounts[conversation]?.hasDeparted == false else {
             return false
         }
         report(.interrupted(sessionID, peer))
         return true
     }
 
-    func reportRestoration(of peer: PeerID, by traffic: TrafficID) {
-        if accounts[traffic]?.hasDeparted == false { report(.restored(sessionID, peer)) }
+    func reportRestoration(of peer: PeerID, by conversation: ConversationID) {
+        if accounts[conversation]?.hasDeparted == false { report(.restored(sessionID, peer)) }
     }
 
     func seriesPosition(of peer: PeerID, in id: UInt64) -> SeriesMemory.Position {
         series.position(of: peer.fingerprint, in: id)
     }
 
-    func openAccount(for traffic: TrafficID) { accounts[traffic] = Account() }
+    func openAccount(for conversation: ConversationID) { accounts[conversation] = Account() }
 
-    func noteDeparture(of traffic: TrafficID) {
-        guard var account = accounts[traffic], !account.hasDeparted else { return }
+    func noteDeparture(of conversation: ConversationID) {
+        guard var account = accounts[conversation], !account.hasDeparted else { return }
         account.hasDeparted = true
         costOfDeparted += account.cost
-        accounts[traffic] = account.cost > 0 ? account : nil
+        accounts[conversation] = account.cost > 0 ? account : nil
     }
 
-    func deliver(_ bytes: consuming [UInt8], from peer: PeerID, by traffic: TrafficID) {
+    func deliver(_ bytes: consuming [UInt8], from peer: PeerID, by conversation: ConversationID) {
         let cost = ProtocolLimits.cost(ofMessageSize: bytes.count)
-        accounts.update(traffic) { $0.cost += cost }
-        unread.append(.message(traffic, cost: cost))
+        accounts.update(conversation) { $0.cost += cost }
+        unread.append(.message(conversation, cost: cost))
         context.emit(.message(sessionID, PeerMessage(sender: peer, bytes: bytes)))
     }
 
     /// Datagrams use no credit, so they are dropped while the app is far behind.
-    func deliver(datagram bytes: [UInt8], from peer: PeerID, by traffic: TrafficID) {
-        guard let account = accounts[traffic], account.datagramCost < ProtocolLimits.unreadDatagramBytes else { return }
+    func deliver(datagram bytes: [UInt8], from peer: PeerID, by conversation: ConversationID) {
+        guard let account = accounts[conversation], account.datagramCost < ProtocolLimits.unreadDatagramBytes else {
+            return
+        }
         let cost = ProtocolLimits.cost(ofMessageSize: bytes.count)
-        accounts[traffic]?.cost += cost
-        accounts[traffic]?.datagramCost += cost
-        unread.append(.datagram(traffic, cost: cost))
+        accounts[conversation]?.cost += cost
+        accounts[conversation]?.datagramCost += cost
+        unread.append(.datagram(conversation, cost: cost))
         context.emit(.message(sessionID, PeerMessage(sender: peer, bytes: bytes, isDatagram: true)))
     }
 
     /// Gives `false` at the limit. A channel that the peer has already reset still counts here.
     func deliver(_ stream: StreamID, header: ChannelHeader, from peer: PeerID, limit: Int) -> Bool {
-        guard let account = accounts[stream.traffic], account.channelCount < limit else { return false }
-        accounts[stream.traffic]?.cost += ProtocolLimits.initialChannelWindow
-        accounts[stream.traffic]?.channelCount += 1
-        unread.append(.channel(stream.traffic))
+        guard let account = accounts[stream.conversation], account.channelCount < limit else { return false }
+        accounts[stream.conversation]?.cost += ProtocolLimits.initialChannelWindow
+        accounts[stream.conversation]?.channelCount += 1
+        unread.append(.channel(stream.conversation))
         context.emit(.channelOpened(stream, peer, header))
         return true
     }
 
     /// The app has taken the oldest events. Gives the credit that their senders have earned.
-    func didTakeEvents(count: Int) -> [(traffic: TrafficID, cost: Int)] {
-        var earned: [(traffic: TrafficID, cost: Int)] = []
+    func didTakeEvents(count: Int) -> [(conversation: ConversationID, cost: Int)] {
+        var earned: [(conversation: ConversationID, cost: Int)] = []
         for _ in 0..<count {
             switch unread.popFirst() {
             case .report:
                 reportCount -= 1
-            case .message(let traffic, let cost):
-                if earned.last?.traffic == traffic {
+            case .message(let conversation, let cost):
+                if earned.last?.conversation == conversation {
                     earned[earned.count - 1].cost += cost
                 } else {
-                    earned.append((traffic, cost))
+                    earned.append((conversation, cost))
                 }
-            case .datagram(let traffic, let cost):
-                accounts[traffic]?.datagramCost -= cost
-                release(cost, of: traffic)
-            case .channel(let traffic):
-                accounts[traffic]?.channelCount -= 1
-                release(ProtocolLimits.initialChannelWindow, of: traffic)
+            case .datagram(let conversation, let cost):
+                accounts[conversation]?.datagramCost -= cost
+                release(cost, of: conversation)
+            case .channel(let conversation):
+                accounts[conversation]?.channelCount -= 1
+                release(ProtocolLimits.initialChannelWindow, of: conversation)
             case nil:
                 break
             }
         }
-        for (traffic, cost) in earned { release(cost, of: traffic) }
+        for (conversation, cost) in earned { release(cost, of: conversation) }
         return earned
     }
 
@@ -127,10 +129,10 @@ final class Inbox {
         context.emit(event)
     }
 
-    private func release(_ cost: Int, of traffic: TrafficID) {
-        accounts.update(traffic) { $0.cost -= cost }
-        guard costOfDeparted > 0, let account = accounts[traffic], account.hasDeparted else { return }
+    private func release(_ cost: Int, of conversation: ConversationID) {
+        accounts.update(conversation) { $0.cost -= cost }
+        guard costOfDeparted > 0, let account = accounts[conversation], account.hasDeparted else { return }
         costOfDeparted -= cost
-        if account.cost == 0 { accounts.remove(traffic) }
+        if account.cost == 0 { accounts.remove(conversation) }
     }
 }

@@ -10,7 +10,7 @@ final class Sends {
 
         let id: CallID
         let kind: Kind
-        let peers: [Traffic]
+        let peers: [Conversation]
         var remaining: Int
         var deadline: Instant?
         var failure: SessionError?
@@ -33,23 +33,23 @@ final class Sends {
     func sendIfThereIsRoom(_ message: OutgoingMessage) throws(SessionError) -> Bool {
         let (recipients, refusal) = try recipients(of: message)
         guard recipients.allSatisfy({ $0.hasRoom(for: message) }) else { return false }
-        for traffic in recipients { traffic.send(message) }
+        for conversation in recipients { conversation.send(message) }
         holdForAwayMembers(message)
         if let refusal { throw refusal }
         return true
     }
 
     func send(_ message: OutgoingMessage, timeout: TimeSpan?, call: CallID) {
-        let (recipients, refusal): ([Traffic], SessionError?)
+        let (recipients, refusal): ([Conversation], SessionError?)
         do { (recipients, refusal) = try self.recipients(of: message) } catch {
             return context.finish(call, failure: error)
         }
         let behind = recipients.filter { !$0.hasRoom(for: message) }
-        for traffic in recipients where traffic.hasRoom(for: message) {
-            traffic.send(message)
+        for conversation in recipients where conversation.hasRoom(for: message) {
+            conversation.send(message)
         }
-        for traffic in behind {
-            traffic.messages.enqueueWhenThereIsRoom(
+        for conversation in behind {
+            conversation.messages.enqueueWhenThereIsRoom(
                 message.queued, for: call, isShared: recipients.count > 1)
         }
         holdForAwayMembers(message)
@@ -66,9 +66,9 @@ final class Sends {
             $0.queues(message) && !$0.messages.isBelowQueueLimit
         }
         if behind.isEmpty || message.isBroadcast {
-            for traffic in recipients where !behind.contains(where: { $0 === traffic }) {
-                if traffic.queues(message) { traffic.messages.admitWaitingSends(whateverTheRoom: true) }
-                traffic.send(message)
+            for conversation in recipients where !behind.contains(where: { $0 === conversation }) {
+                if conversation.queues(message) { conversation.messages.admitWaitingSends(whateverTheRoom: true) }
+                conversation.send(message)
             }
             holdForAwayMembers(message)
         }
@@ -80,16 +80,16 @@ final class Sends {
     }
 
     func flush(_ peer: PeerID?, call: CallID) {
-        let waiting = peers.allTraffic.values.filter {
+        let waiting = peers.allConversations.values.filter {
             (peer == nil || $0.peer == peer) && $0.messages.awaitReceipt(for: call)
         }
         wait(WaitingCall(id: call, kind: .flush(of: peer), peers: waiting, remaining: waiting.count))
     }
 
-    func noteLoss(of traffic: Traffic, because error: SessionError) {
-        guard traffic.messages.unconfirmedCount > 0, !traffic.hasLeftInGoodOrder else { return }
-        forgetLoss(of: traffic.peer)
-        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [(traffic.peer, error)]
+    func noteLoss(of conversation: Conversation, because error: SessionError) {
+        guard conversation.messages.unconfirmedCount > 0, !conversation.hasLeftInGoodOrder else { return }
+        forgetLoss(of: conversation.peer)
+        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [(conversation.peer, error)]
     }
 
     func forgetLoss(of peer: PeerID) { losses.removeAll { $0.peer == peer } }
@@ -112,8 +112,10 @@ final class Sends {
     }
 
     /// A broadcast leaves out peers for which the message is too large, and gives that as the refusal.
-    private func recipients(of message: OutgoingMessage) throws(SessionError) -> ([Traffic], refusal: SessionError?) {
-        var recipients: [Traffic] = []
+    private func recipients(of message: OutgoingMessage) throws(SessionError) -> (
+        [Conversation], refusal: SessionError?
+    ) {
+        var recipients: [Conversation] = []
         switch message.recipients {
         case .one(let peer):
             if awayMembers(for: message).isEmpty { recipients = [try peers.member(peer)] }
@@ -125,8 +127,8 @@ final class Sends {
             recipients = peers.members
         }
         var refusal: SessionError?
-        let able = recipients.filter { traffic in
-            do throws(SessionError) { try traffic.checkSize(of: message.bytes) } catch {
+        let able = recipients.filter { conversation in
+            do throws(SessionError) { try conversation.checkSize(of: message.bytes) } catch {
                 refusal = refusal ?? error
                 return false
             }
@@ -157,7 +159,7 @@ final class Sends {
 
     private func withdraw(_ id: CallID, because error: SessionError) {
         guard let call = calls.remove(id) else { return }
-        for traffic in call.peers { traffic.messages.withdraw(id) }
+        for conversation in call.peers { conversation.messages.withdraw(id) }
         context.finish(id, failure: error)
     }
 
@@ -175,7 +177,7 @@ extension OutgoingMessage {
     fileprivate var isBroadcast: Bool { if case .everyone = recipients { true } else { false } }
 }
 
-extension Traffic {
+extension Conversation {
     fileprivate func hasRoom(for message: OutgoingMessage) -> Bool {
         messages.hasRoom || !queues(message)
     }

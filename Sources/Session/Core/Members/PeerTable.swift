@@ -37,7 +37,7 @@ final class PeerTable {
     private struct Entry {
         var peer: PeerID
         /// The peer is connected if, and only if, this is set.
-        var traffic: Traffic?
+        var conversation: Conversation?
         /// Why a candidate failed while others were left. It says more than "duplicate".
         var failure: SessionError?
         /// Callers whose own connection was a duplicate, and who share the outcome of the one that remains.
@@ -49,14 +49,14 @@ final class PeerTable {
     /// Only a group has these.
     let backlogs: Backlogs?
     /// The connected peers, in the order in which they were invited or accepted.
-    private(set) var members: [Traffic] = []
+    private(set) var members: [Conversation] = []
     private let context: CoreContext
     private let configuration: PeerSession.Configuration
     private let settings: ConnectionSettings
     @exclusivity(unchecked) private var entries: [Fingerprint: Entry] = [:]
     private var candidates: SerialTable<Connection, Candidate> = SerialTable()
     /// That of the members, and of former ones whose last messages are still leaving.
-    @exclusivity(unchecked) private(set) var allTraffic: SerialTable<Traffic, Traffic> = SerialTable()
+    @exclusivity(unchecked) private(set) var allConversations: SerialTable<Conversation, Conversation> = SerialTable()
     /// The session's own port, for mesh joins and resumptions.
     private var port: PortState = .closed
     private var isClosed: Bool = false
@@ -74,23 +74,23 @@ final class PeerTable {
         backlogs = holding.map { Backlogs(of: session, limits: $0, context: context) }
     }
 
-    var isEmpty: Bool { candidates.isEmpty && allTraffic.isEmpty }
+    var isEmpty: Bool { candidates.isEmpty && allConversations.isEmpty }
     /// Whether a peer is connected, still draining, or needs only to confirm.
-    var hasAdmittedAnyone: Bool { !allTraffic.isEmpty || candidates.values.contains { $0.stage == .proceeding } }
+    var hasAdmittedAnyone: Bool { !allConversations.isEmpty || candidates.values.contains { $0.stage == .proceeding } }
 
-    func traffic(with peer: Fingerprint) -> Traffic? { entries[peer]?.traffic }
+    func conversation(with peer: Fingerprint) -> Conversation? { entries[peer]?.conversation }
     func state(of peer: Fingerprint) -> PeerState? {
-        entries[peer].map { $0.traffic == nil ? .connecting : .connected }
+        entries[peer].map { $0.conversation == nil ? .connecting : .connected }
     }
     func hasRoom(for peer: Fingerprint) -> Bool { entries[peer] != nil || entries.count < configuration.maximumPeers }
     func isCandidate(_ connection: Connection) -> Bool { candidates[connection.id] != nil }
 
     var states: [PeerStateChange] {
-        entries.values.map { PeerStateChange(peer: $0.peer, state: $0.traffic == nil ? .connecting : .connected) }
+        entries.values.map { PeerStateChange(peer: $0.peer, state: $0.conversation == nil ? .connecting : .connected) }
     }
 
-    func member(_ peer: PeerID) throws(SessionError) -> Traffic {
-        if let traffic = traffic(with: peer.fingerprint) { return traffic }
+    func member(_ peer: PeerID) throws(SessionError) -> Conversation {
+        if let conversation = conversation(with: peer.fingerprint) { return conversation }
         try checkIsOpen()
         throw SessionError(.notConnected, "\(peer) is not connected to this session")
     }
@@ -181,7 +181,7 @@ final class PeerTable {
         }
         candidates[connection.id]?.stage = .parked
         // A peer that restarted looks just like one that invites twice, until its old connection answers or fails.
-        guard let incumbent = traffic(with: peer) else { return releaseParked(for: peer) }
+        guard let incumbent = conversation(with: peer) else { return releaseParked(for: peer) }
         incumbent.carrier.challenge()
     }
 
@@ -194,9 +194,11 @@ final class PeerTable {
         if candidate.stage == .unapproved { requestToProceed(candidate.connection) }
     }
 
-    func notePong(token: UInt64, from incumbent: Traffic) {
+    func notePong(token: UInt64, from incumbent: Conversation) {
         let peer = incumbent.peer
-        guard incumbent.carrier.answersChallenge(token), traffic(with: peer.fingerprint) === incumbent else { return }
+        guard incumbent.carrier.answersChallenge(token), conversation(with: peer.fingerprint) === incumbent else {
+            return
+        }
         for candidate in candidates(of: peer.fingerprint) where candidate.stage == .parked {
             abandon(candidate.connection, .duplicate, because: .alreadyConnected(to: peer.displayName))
         }
@@ -205,20 +207,20 @@ final class PeerTable {
     /// `confirm` was sent or has arrived.
     func establish(_ connection: Connection) {
         guard let candidate = candidates.remove(connection.id),
-            let traffic = Traffic(over: connection, settings: settings, inbox: inbox, context: context)
+            let conversation = Conversation(over: connection, settings: settings, inbox: inbox, context: context)
         else { return }
         conditions.forget(connection.id)
         // The name from the handshake replaces the one from the TXT record, which anyone could have written.
-        let peer = traffic.peer
+        let peer = conversation.peer
         // The peer has finished with a conversation that is still draining here.
-        for old in allTraffic.values where old.peer == peer {
+        for old in allConversations.values where old.peer == peer {
             old.leaveNow()
             end(old, because: .disconnectedHere)
         }
-        sendBacklog(over: traffic)
+        sendBacklog(over: conversation)
         let followers = entries[peer.fingerprint]?.followers ?? []
-        allTraffic[traffic.id] = traffic
-        entries[peer.fingerprint] = Entry(peer: peer, traffic: traffic)
+        allConversations[conversation.id] = conversation
+        entries[peer.fingerprint] = Entry(peer: peer, conversation: conversation)
         report(peer, .connected)
         for caller in [candidate.caller] + followers { answer(caller, with: .success(peer)) }
         for other in candidates(of: peer.fingerprint) {
@@ -231,7 +233,7 @@ final class PeerTable {
         guard let caller, error.code == .alreadyConnected, let entry = entries[peer] else {
             return answer(caller, with: .failure(error))
         }
-        if entry.traffic == nil {
+        if entry.conversation == nil {
             entries[peer]?.followers.append(caller)
         } else {
             answer(caller, with: .success(entry.peer))
@@ -250,7 +252,7 @@ final class PeerTable {
 
     /// The lower fingerprint lets one connection proceed at a time. The higher must not wait, or both could.
     private func releaseParked(for peer: Fingerprint) {
-        while port != .opening, traffic(with: peer) == nil, case let all = candidates(of: peer),
+        while port != .opening, conversation(with: peer) == nil, case let all = candidates(of: peer),
             peer < context.ownFingerprint || !all.contains(where: { $0.stage == .proceeding }),
             let connection = all.first(where: { $0.stage == .parked })?.connection
         {
@@ -263,15 +265,15 @@ final class PeerTable {
         }
     }
 
-    private func sendBacklog(over traffic: Traffic) {
-        let instance = traffic.resumption?.peerInstance
+    private func sendBacklog(over conversation: Conversation) {
+        let instance = conversation.resumption?.peerInstance
         guard
             let leftovers = backlogs?.take(
-                for: traffic.peer, instance: instance, maximumSize: traffic.maximumMessageSize)
+                for: conversation.peer, instance: instance, maximumSize: conversation.maximumMessageSize)
         else { return }
-        traffic.messages.takeOver(leftovers, peerInstance: instance)
+        conversation.messages.takeOver(leftovers, peerInstance: instance)
         if leftovers.numbering != nil, leftovers.lostCount == 0 {
-            context.post(.lossMadeGood(traffic.peer), to: inbox.sessionID)
+            context.post(.lossMadeGood(conversation.peer), to: inbox.sessionID)
         }
     }
 
@@ -280,28 +282,28 @@ final class PeerTable {
     func connectionEnded(_ connection: Connection, because error: SessionError) {
         conditions.forget(connection.id)
         removeCandidate(connection, because: error)
-        guard let traffic = connection.trafficID.flatMap({ allTraffic[$0] }) else { return }
-        if traffic.carrier.connection !== connection {
-            traffic.resumption?.attemptEnded(connection, because: error)
-        } else if connection.hasBroken, !traffic.carrier.hasEnded, let resumption = traffic.resumption {
+        guard let conversation = connection.conversationID.flatMap({ allConversations[$0] }) else { return }
+        if conversation.carrier.connection !== connection {
+            conversation.resumption?.attemptEnded(connection, because: error)
+        } else if connection.hasBroken, !conversation.carrier.hasEnded, let resumption = conversation.resumption {
             resumption.noteBreak(of: connection, because: error)
         } else {
-            end(traffic, because: error)
+            end(conversation, because: error)
         }
     }
 
-    func end(_ traffic: Traffic, because cause: SessionError) {
-        guard allTraffic.remove(traffic.id) != nil else { return }
-        let peer = traffic.peer
-        let isMember = self.traffic(with: peer.fingerprint) === traffic
+    func end(_ conversation: Conversation, because cause: SessionError) {
+        guard allConversations.remove(conversation.id) != nil else { return }
+        let peer = conversation.peer
+        let isMember = self.conversation(with: peer.fingerprint) === conversation
         // A flush that is waiting must find the loss noted when its wait ends.
-        context.post(.trafficEnded(traffic, cause), to: inbox.sessionID)
-        traffic.end(because: cause)
-        keepLeftovers(of: traffic, wasMember: isMember, because: cause)
+        context.post(.conversationEnded(conversation, cause), to: inbox.sessionID)
+        conversation.end(because: cause)
+        keepLeftovers(of: conversation, wasMember: isMember, because: cause)
         guard isMember else { return }
         removeEntry(
             of: peer.fingerprint,
-            because: SessionError(cause, unconfirmedMessageCount: traffic.messages.unconfirmedCount))
+            because: SessionError(cause, unconfirmedMessageCount: conversation.messages.unconfirmedCount))
         if !candidates(of: peer.fingerprint).isEmpty {
             entries[peer.fingerprint] = Entry(peer: peer)
             report(peer, .connecting)
@@ -309,16 +311,16 @@ final class PeerTable {
         }
     }
 
-    private func keepLeftovers(of traffic: Traffic, wasMember: Bool, because error: SessionError) {
+    private func keepLeftovers(of conversation: Conversation, wasMember: Bool, because error: SessionError) {
         guard let backlogs else { return }
         // After a protocol error, sending the same messages again could only repeat it.
         let isFinal = [.peerLeft, .untrusted, .declined, .protocolViolation].contains(error.code)
-        if wasMember, !isFinal || traffic.carrier.connection?.peersReason == .suspended {
-            backlogs.noteAway(traffic.peer)
+        if wasMember, !isFinal || conversation.carrier.connection?.peersReason == .suspended {
+            backlogs.noteAway(conversation.peer)
         }
-        var leftovers = traffic.messages.leftovers
-        if traffic.hasLeftInGoodOrder { leftovers.lostCount = 0 }
-        backlogs.keep(leftovers, for: traffic.peer, endedBy: error)
+        var leftovers = conversation.messages.leftovers
+        if conversation.hasLeftInGoodOrder { leftovers.lostCount = 0 }
+        backlogs.keep(leftovers, for: conversation.peer, endedBy: error)
     }
 
     func cancel(_ caller: Caller) {
@@ -342,7 +344,7 @@ final class PeerTable {
         }
         // The entries go first, or a parked connection would take the place of each one that is closed.
         for fingerprint in peer.map({ [$0] }) ?? entries.keys.sorted() {
-            traffic(with: fingerprint)?.drain(saying: reason)
+            conversation(with: fingerprint)?.drain(saying: reason)
             removeEntry(of: fingerprint, because: .disconnectedHere)
         }
         for candidate in candidates.values
@@ -357,8 +359,8 @@ final class PeerTable {
     /// Unlike a disconnect, it sends nothing more of what is queued.
     func expel(_ peer: PeerID) {
         backlogs?.giveUp(peer, because: "\(peer.displayName) is no longer trusted")
-        for traffic in allTraffic.values where traffic.peer == peer {
-            traffic.carrier.close(.untrusted, because: .forgotten(peer))
+        for conversation in allConversations.values where conversation.peer == peer {
+            conversation.carrier.close(.untrusted, because: .forgotten(peer))
         }
     }
 
@@ -375,12 +377,12 @@ final class PeerTable {
     private func removeCandidate(_ connection: Connection, because error: SessionError) {
         guard let candidate = candidates.remove(connection.id) else { return }
         guard let peer = candidate.peer?.fingerprint else { return answer(candidate.caller, with: .failure(error)) }
-        if traffic(with: peer) == nil {
+        if conversation(with: peer) == nil {
             if error.code != .alreadyConnected { entries[peer]?.failure = error }
             if candidates(of: peer).isEmpty { removeEntry(of: peer, because: entries[peer]?.failure ?? error) }
         }
         if !candidates(of: peer).contains(where: { $0.stage == .parked }) {
-            traffic(with: peer)?.carrier.withdrawChallenge()
+            conversation(with: peer)?.carrier.withdrawChallenge()
         }
         answer(candidate.caller, whoseConnectionTo: peer, endedWith: error)
         releaseParked(for: peer)
@@ -397,7 +399,7 @@ final class PeerTable {
     }
 
     private func report(_ peer: PeerID, _ state: PeerState) {
-        members = allTraffic.values.filter { traffic(with: $0.peer.fingerprint) === $0 }
+        members = allConversations.values.filter { conversation(with: $0.peer.fingerprint) === $0 }
         context.log(.info, "\(peer): \(state)")
         inbox.report(peer, state)
         context.post(.stateChanged(peer, state), to: inbox.sessionID)

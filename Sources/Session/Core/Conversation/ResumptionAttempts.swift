@@ -43,7 +43,7 @@ final class ResumptionAttempts {
 
     func dial(_ routes: [Route]) {
         let own = attempts.count { $0.connection.route == nil }
-        let all = context.connections.values.count { $0.trafficID != nil && $0.route == nil }
+        let all = context.connections.values.count { $0.conversationID != nil && $0.route == nil }
         // When many peers go at once, each gets one dial before any gets a second.
         guard all < context.limits.resumptionDials / (own == 0 ? 1 : 2) else {
             earliestDial = context.now + Self.pauseWithoutDescriptors
@@ -67,7 +67,7 @@ final class ResumptionAttempts {
 
     func add(_ connection: Connection) {
         connection.join(carrier.session, settings: settings)
-        connection.carry(carrier.traffic, isResumable: true)
+        connection.carry(carrier.conversation, isResumable: true)
         attempts.append(Attempt(connection: connection))
     }
 
