@@ -1,0 +1,85 @@
+// What the documented examples take for granted. `.ci/examples` compiles them with this file, and nothing runs.
+// An example's own declarations hide these. The last release's examples use them too, so add a name rather than
+// change its type.
+
+import DNSWire
+import Foundation
+import MDNS
+import Session
+import VicinityMultipeer
+
+func given<Value>() -> Value { fatalError("Examples are only compiled.") }
+
+// MARK: The library's values
+
+var engine: MDNSEngine { given() }
+var me: LocalPeer { given() }
+var session: PeerSession { given() }
+var group: PeerGroup { given() }
+var peer: PeerID { given() }
+var store: TrustStore { given() }
+
+// MARK: The app's values
+
+struct Move: Codable {}
+
+var move: Move { given() }
+var data: Data { given() }
+var datagram: [UInt8] { given() }
+var position: [UInt8] { given() }
+var samples: [UInt8] { given() }
+var folder: String { given() }
+var path: String { given() }
+var text: String { given() }
+var knownFingerprints: Set<String> { given() }
+@MainActor var showsPermissionHint: Bool = false
+
+func askUser(_ subjects: any Sendable...) async -> Bool { given() }
+func askUser(code: String, then answer: @escaping (Bool) -> Void) {}
+func play(_ bytes: [UInt8]) {}
+
+@MainActor final class Model: NSObject {
+    var found: [MCPeerID] { given() }
+    var inviter: MCPeerID? { given() }
+    var browser: MCNearbyServiceBrowser { given() }
+    var session: MCSession { given() }
+    var invitationHandler: ((Bool, MCSession?) -> Void)? { given() }
+
+    func browser(_ browser: MCNearbyServiceBrowser, foundPeer: MCPeerID, withDiscoveryInfo: [String: String]?) {}
+    func browser(_ browser: MCNearbyServiceBrowser, lostPeer: MCPeerID) {}
+}
+
+@MainActor var model: Model { given() }
+
+// MARK: As much of SwiftUI as the examples use
+
+@MainActor protocol View {}
+
+extension View {
+    func disabled(_ isDisabled: Bool) -> any View { self }
+    func onChange<Value: Equatable>(of value: Value, _ action: (Value, Value) -> Void) -> any View { self }
+    func alert(_ title: String, isPresented: Binding, actions: () -> Void) -> any View { self }
+}
+
+struct List: View {
+    init<Rows: RandomAccessCollection>(_ rows: Rows, row: (Rows.Element) -> any View) where Rows.Element: Identifiable {
+    }
+    init<Row, ID: Hashable>(_ rows: [Row], id: KeyPath<Row, ID>, row: (Row) -> any View) {}
+}
+
+struct Button: View {
+    enum Role { case cancel }
+
+    init(_ title: String, role: Role? = nil, action: @escaping @MainActor () -> Void) {}
+}
+
+struct Binding {
+    var isAsking: Binding { self }
+}
+
+enum ScenePhase { case active, inactive, background }
+
+var scenePhase: ScenePhase { given() }
+var view: any View { given() }
+// `$model` in an example. Only a property wrapper could declare that name.
+var modelBinding: Binding { given() }
