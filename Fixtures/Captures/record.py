@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parents[1] / "Tests/Lab"))
+sys.path.insert(0, str(HERE.parents[1] / "Tests/Lab/support"))
 
 import peertool  # noqa: E402
 import tshark  # noqa: E402

@@ -7,7 +7,7 @@ struct ConformancePageTests {
             .deletingLastPathComponent()
         var defined: Set<Substring> = []
         for path in try FileManager.default.subpathsOfDirectory(atPath: tests.path)
-        where path.hasSuffix("Tests.swift") || path.hasPrefix("Lab/test_") && path.hasSuffix(".py") {
+        where path.hasSuffix("Tests.swift") || path.contains("/test_") && path.hasSuffix(".py") {
             let source = try String(contentsOf: tests.appending(path: path), encoding: .utf8)
             for rest in source.components(separatedBy: path.hasSuffix(".py") ? "def " : "func ") {
                 defined.insert(rest.prefix { $0 != "(" && $0 != " " })

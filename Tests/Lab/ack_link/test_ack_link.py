@@ -1,11 +1,11 @@
 """Each end of the acknowledged UDP link against a Python script that plays the other."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
 import peertool
+from ack_link_setup import connect, heard, script, states
 from terminal import Terminal
 
 SECOND_ADDRESS = "192.0.2.99"
@@ -18,32 +18,14 @@ sys.stdin.read()
 """
 
 
-def script(host, *words):
-    peer = peertool.Program(host, [sys.executable, Path(__file__).with_name("ack_link_peer.py"), *words])
-    peer.wait_for("ready")
-    return peer
-
-
-def heard(peer):
-    return [event["text"] for event in peer.all("heard")]
-
-
 def serve(host, *words):
     server = peertool.start(host, "link", "serve", "--json", *words)
     server.wait_for("published", type="_discoverable._udp")
     return server
 
 
-def connect(host, *words, **options):
-    return peertool.run(host, "link", "connect", "--name", "Remote", "--json", *words, **options)
-
-
 def strengths(client):
     return [event["percent"] for event in client.all("strength")]
-
-
-def states(client):
-    return [(event["state"], event.get("reason")) for event in client.all("state")]
 
 
 def test_our_client_finds_their_server_and_skips_what_it_must_not_send(a, b):

@@ -1,14 +1,14 @@
 """Sessions on sockets that are reclaimed and denied as Darwin's are, and within its limit on descriptors."""
 
 import socket
-import time
 from contextlib import ExitStack
 
 import darwin_sockets
 import peertool
-from probes import descriptor_count
+from darwin_sockets import KEY
+from probes import assert_at_rest, descriptor_count
 from session_setup import PORT, advertise, connect, dial
-from test_darwin_ways import KEY, assert_at_rest
+from waiting import let_fault_last
 
 ADVERTISE = ("advertise", "demo", "--name", "alice", "--port", PORT, "--accept", "all", "--echo", "--json")
 
@@ -40,7 +40,7 @@ def test_a_dial_that_is_denied_at_first_gets_through(a, b):
     bob = darwin_sockets.start(
         b, "connect", "--address", f"{a.ipv4}:{PORT}", "--send", "hello", "--wait", 1, "--json", denied=True
     )
-    time.sleep(0.7)
+    let_fault_last(0.7)
     bob.allow()
     bob.wait()
 

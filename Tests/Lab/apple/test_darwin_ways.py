@@ -2,28 +2,21 @@
 
 import socket
 import subprocess
-import time
 from contextlib import suppress
 
 import pytest
 
 import darwin_sockets
 import peertool
+from ack_link_setup import connect, heard, script, states
+from darwin_sockets import KEY
+from discovery_setup import browse, ip, publish, wait_for_addresses
 from lab import polling
 from mdns_station import Station
-from probes import cpu_seconds, descriptor_count, inside
-from test_ack_link import connect, heard, script, states
-from test_browse import publish
-from test_mdns_networks import browse, ip, wait_for_addresses
+from probes import assert_at_rest, descriptor_count, inside
+from waiting import let_fault_last, let_timers_run
 
 PUBLISH = ("publish", "demo", "--name", "Demo", "--port", 4000, "--json")
-KEY = "NSLocalNetworkUsageDescription"
-
-
-def assert_at_rest(program):
-    before = cpu_seconds(program.process.pid)
-    time.sleep(2)
-    assert cpu_seconds(program.process.pid) - before < 0.2
 
 
 def test_a_reclaimed_publisher_probes_announces_and_answers_again(a, b):
@@ -62,7 +55,7 @@ def test_interfaces_are_still_followed_after_a_reclaim(a, b):
     browser = browse(b, "-4")
     browser.wait_for("found")
     publisher.reclaim()
-    time.sleep(4)  # past the listings that follow the reclaim itself
+    let_timers_run(4)  # past the listings that follow the reclaim itself
     ip(a, "addr add 192.0.2.99/24 dev eth0")
     wait_for_addresses(browser, a.ipv4, "192.0.2.99")
 
@@ -82,7 +75,7 @@ def test_an_address_is_published_although_the_end_of_its_check_is_not_reported(a
     darwin_sockets.start(a, *PUBLISH, "-6")
     browser = browse(b, "-6")
     browser.wait_for("found")
-    time.sleep(3)  # past the listings that follow the start
+    let_timers_run(3)  # past the listings that follow the start
     a.run(["sh", "-c", "echo 1 > /proc/sys/net/ipv6/conf/eth0/accept_dad"])
     ip(a, "addr add 2001:db8::99/64 dev eth0")
     wait_for_addresses(browser, f"{a.ipv6}%eth0", "2001:db8::99")
@@ -114,7 +107,7 @@ def test_a_denied_browser_asks_again(a, b):
         station.wait_for_silence()
     browser = darwin_sockets.start(a, "browse", "demo", "--json", denied=True)
     browser.wait_for_text(KEY)
-    time.sleep(5)  # its back-off would by now have put the next question 7 s away
+    let_fault_last(5)  # its back-off would by now have put the next question 7 s away
     assert browser.events == []
     browser.allow()
     browser.wait_for("found", timeout=3)
@@ -147,7 +140,7 @@ def test_a_denied_link_client_connects_once_it_is_allowed(a, b):
     server = script(b, "serve")
     client = darwin_sockets.start(a, "link", "connect", "--address", f"{b.ipv4}:1024", "--json", denied=True)
     client.wait_for("state", state="connecting")
-    time.sleep(3)
+    let_fault_last(3)
     assert heard(server) == []
     client.allow()
     client.wait_for("state", state="connected")

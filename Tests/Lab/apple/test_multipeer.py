@@ -5,18 +5,17 @@ from __future__ import annotations
 import os
 import random
 import shutil
-import signal
-import time
 from pathlib import Path
 
 import pytest
 
 import peertool
 from lab import Host, Lab, polling
-from peertool import ROOT, Program
+from peertool import PATIENCE, ROOT, Program
 from probes import bytes_received
 from session_setup import MIB
 from slow_link import slow_link
+from waiting import let_fault_last, paced
 
 BUILD = ROOT / ".build/debug"
 
@@ -44,12 +43,6 @@ def swapping(a: Host, b: Host) -> tuple[Program, Program]:
 def await_state(state: str, *programs: Program) -> None:
     for program in programs:
         program.wait_for("state", state=state)
-
-
-def suspend(program: Program) -> None:
-    program.process.send_signal(signal.SIGSTOP)
-    time.sleep(3)
-    program.process.send_signal(signal.SIGCONT)
 
 
 def states(program: Program, peer: str) -> list[str]:
@@ -147,9 +140,8 @@ def test_an_archive_from_another_device_cannot_act_as_its_peer(a: Host, b: Host)
 def test_an_outage_of_five_seconds_loses_nothing(a: Host, b: Host) -> None:
     alice, bob = swapping(a, b)
     b.partition()
-    for number in range(50):
+    for number in paced(range(50), 0.1):
         alice.send(f"say {number}")
-        time.sleep(0.1)
     b.heal()
     bob.wait_for("message", text="49")
     assert [each["text"] for each in bob.all("message")] == list(map(str, range(50)))
@@ -160,7 +152,7 @@ def test_an_app_that_left_and_was_suspended_connects_again(a: Host, b: Host) -> 
     alice, bob = swapping(a, b)
     bob.send("leave")
     await_state("notConnected", alice, bob)
-    suspend(bob)
+    bob.suspend(3)
     await_state("connected", alice, bob)
 
 
@@ -169,18 +161,19 @@ def test_after_a_suspension_both_sides_report_each_other_afresh(a: Host, b: Host
     others = {"bob": chat(a, "alice"), "alice": chat(b, "bob")}
     for name, program in others.items():
         program.wait_for_text(f"found {name}")
-    suspend(others["alice"])
+    others["alice"].suspend(3)
     for name, program in others.items():
         program.wait_for_text(f"lost {name}")
         program.wait_for_text(f"found {name}", count=2)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("seconds", [12, 25])
+@pytest.mark.parametrize("seconds", [2, 15])
 def test_peers_find_each_other_again_after_a_long_outage(a: Host, b: Host, seconds: int) -> None:
     alice, bob = swapping(a, b)
     b.partition()
-    time.sleep(seconds)
+    for program in (alice, bob):
+        program.wait_for("state", state="notConnected", timeout=2 * PATIENCE)
+    let_fault_last(seconds)
     b.heal()
-    await_state("notConnected", alice, bob)
     await_state("connected", alice, bob)

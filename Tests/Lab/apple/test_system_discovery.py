@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,8 @@ import pytest
 import peertool
 from lab import Host, polling, stop
 from peertool import Program, Word
-from probes import cpu_seconds, wake_ups
+from probes import assert_at_rest, wake_ups
+from waiting import let_timers_run, quiet_window
 
 SYSTEM = ("--discovery", "system")
 PAIRS = [("system", "system"), ("system", "multicast"), ("multicast", "system")]
@@ -174,9 +174,7 @@ def test_a_chat_outlives_its_daemon_without_spinning(lab, a, b, victim):
     alice.wait_for_text("lost the system's Bonjour", count=2)
     alice.send("still there?")
     carol.wait_for("message", text="still there?")
-    before = cpu_seconds(alice.process.pid)
-    time.sleep(3)
-    assert cpu_seconds(alice.process.pid) - before < 0.3
+    assert_at_rest(alice, 3)
     if victim == "bus":
         a.run(["rm", "-r", "/run/dbus"])
         a.dbus = None
@@ -204,9 +202,9 @@ def test_a_frozen_daemon_holds_up_neither_messages_nor_the_exit(a, b):
 def test_a_search_that_follows_a_peer_does_not_wake(a, b):
     advertise(b, name="bob")
     alice = peertool.start(a, "connect", "demo", "carol", "--timeout", 60, *using("system", a))
-    time.sleep(7)  # the runtime's idle worker threads take 5 s to leave
+    let_timers_run(7)  # the runtime's idle worker threads take 5 s to leave
     before = wake_ups(alice.process.pid)
-    time.sleep(4)
+    quiet_window(4)
     assert len(before) >= 2
     assert wake_ups(alice.process.pid).items() <= before.items()
 

@@ -3,13 +3,13 @@
 import json
 import re
 import signal
-import time
 from pathlib import Path
 
 import peertool
 from lab import Host, polling, stop
 from peertool import ROOT, Program, Word
 from probes import descriptor_count
+from waiting import quiet_window
 
 TYPE = "status-board"
 
@@ -77,7 +77,7 @@ def test_a_restart_of_the_daemon_loses_only_those_who_left_meanwhile(a, b):
     b.start_avahi()
     bob.wait_for_text("dave is back")
     bob.wait_for_text("lost: carol")
-    time.sleep(1)
+    quiet_window(1)
     assert changes(bob, "alice") == ["found"]
     assert "lost" not in changes(bob, "dave")
 

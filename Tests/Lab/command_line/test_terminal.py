@@ -4,19 +4,13 @@ import re
 import unicodedata
 
 import peertool
-from terminal import Terminal
-from test_browse import publish
-from test_connect import advertise, fingerprint
+from discovery_setup import publish
+from named_peers import advertise, fingerprint
+from terminal import Terminal, echoes_again
 
 
 def columns(text):
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
-
-
-def echoes_again(terminal):
-    terminal.wait_for(r"^\$\Z")
-    terminal.enter("stty -a | grep -o ' icanon .* echo '")
-    return terminal.wait_for(r"^ icanon .* echo$")
 
 
 def test_browse_is_a_live_aligned_table_that_follows_the_window(a, b):

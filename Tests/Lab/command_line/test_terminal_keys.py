@@ -6,8 +6,7 @@ import pytest
 
 import peertool
 from scripted_device import device, records
-from terminal import Terminal
-from test_terminal import echoes_again
+from terminal import Terminal, echoes_again
 
 
 @pytest.mark.parametrize("columns", [100, 28])

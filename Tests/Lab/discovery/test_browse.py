@@ -9,16 +9,11 @@ from pathlib import Path
 import pytest
 
 import peertool
+from discovery_setup import publish
 from lab import Service
 from peertool import Program
 
 ZEROCONF = [sys.executable, Path(__file__).with_name("zeroconf_peer.py")]
-
-
-def publish(host, *words, name="Demo", kind="demo"):
-    publisher = peertool.start(host, "publish", kind, "--port", 4000, "--name", name, "--json", *words)
-    publisher.wait_for("published")
-    return publisher
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

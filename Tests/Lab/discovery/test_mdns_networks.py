@@ -2,31 +2,14 @@
 
 import signal
 import socket
-import subprocess
 
 import pytest
 
 import peertool
+from discovery_setup import browse, ip, publish, wait_for_addresses
 from lab import Service, polling
 from mdns_station import Station
 from peertool import Program
-from test_browse import publish
-
-
-def ip(host, *commands):
-    process = host.popen(["ip", "-batch", "-"], stdin=subprocess.PIPE)
-    process.communicate("\n".join(commands) + "\n", timeout=30)
-    assert process.returncode == 0
-
-
-def browse(host, *words):
-    return peertool.start(host, "browse", "demo", "--json", *words)
-
-
-def wait_for_addresses(browser, *addresses):
-    for _ in polling(f"the addresses {addresses}"):
-        if browser.events and sorted(browser.events[-1].get("addresses", [])) == sorted(addresses):
-            return
 
 
 def test_ipv6_only_with_an_address_that_can_be_dialled(a, b):

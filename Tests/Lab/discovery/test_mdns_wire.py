@@ -1,15 +1,16 @@
 """What the responder and the browser put on a real link, and what they take from it."""
 
 import socket
-import time
 from itertools import pairwise
 
 import pytest
 
 import peertool
+from discovery_setup import publish
+from lab import polling
 from mdns_station import Record, Station, query, response
 from probes import resident_memory, wake_ups
-from test_browse import publish
+from waiting import let_timers_run, paced
 
 INSTANCE = "Demo._demo._tcp.local."
 FAMILIES = pytest.mark.parametrize("family", [socket.AF_INET, socket.AF_INET6], ids=["ipv4", "ipv6"])
@@ -75,7 +76,7 @@ def test_an_idle_responder_sends_nothing_and_never_wakes(a, b):
     with Station(b) as station:
         pid = publish(a).process.pid
         station.wait_for_silence()
-        time.sleep(4)  # the runtime's idle worker threads take a few seconds to leave
+        let_timers_run(4)  # the runtime's idle worker threads take a few seconds to leave
         before = wake_ups(pid)
         assert list(station.listen(6)) == []
         assert len(before) >= 2 and wake_ups(pid).items() <= before.items()
@@ -125,13 +126,12 @@ def test_a_flood_of_junk_neither_grows_memory_nor_evicts_a_service(a, b):
         browser.wait_for("found")
         before = resident_memory(browser.process.pid)
         template = response(Record("j0000000.local.", "TXT", " ".join([f'"{"x" * 255}"'] * 5), 4500))
-        for number in range(60_000):  # 80 MB, against 8 MiB for records that are not in use
-            station.send(template.replace(b"0000000", b"%07d" % number))
-            if number % 100 == 0:
-                time.sleep(0.005)
-        for _ in range(30):
+        for first in paced(range(0, 60_000, 100), 0.005):  # 80 MB, against 8 MiB for records that are not in use
+            for number in range(first, first + 100):
+                station.send(template.replace(b"0000000", b"%07d" % number))
+        for _ in polling("a service that comes after the flood", interval=0.1):
             station.send(response(*service("Late")))
-            time.sleep(0.1)
-        browser.wait_for("found", name="Late")
+            if browser.all("found", name="Late"):
+                break
     assert resident_memory(browser.process.pid) - before < 20e6
     assert browser.all("lost") == []

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 import peertool
+from discovery_setup import publish
 from mdns_station import Record, Station, query
 from scripted_device import device, records
-from test_browse import publish
 
 PEER = '"_v=1" "_name=Gadget" "_id=' + "ab" * 32 + '"'
 

@@ -5,11 +5,10 @@ import signal
 import pytest
 
 import peertool
+from discovery_setup import browse, ip, publish
 from lab import polling
 from mdns_station import Station
 from peertool import Program
-from test_browse import publish
-from test_mdns_networks import browse, ip
 
 
 def test_the_port_of_a_bridge_is_left_out(a, b):

@@ -8,9 +8,9 @@ import socket
 import pytest
 
 import peertool
+from discovery_setup import publish
 from lab import Service, polling, stop
 from mdns_station import Station
-from test_browse import publish
 
 STORAGE = peertool.ROOT / "Fixtures/Services/storage.service"
 PRINTER = """<?xml version="1.0" encoding="ISO-8859-1"?><service-group><name>Büro 2.1 %h</name><service>

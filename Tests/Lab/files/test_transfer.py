@@ -5,7 +5,6 @@ import json
 import random
 import signal
 import subprocess
-import time
 from pathlib import Path
 from typing import IO
 
@@ -13,8 +12,10 @@ import pytest
 
 import peertool
 from lab import Host
+from named_peers import advertise, connect, texts
 from peertool import Program
-from test_connect import advertise, connect, texts
+from probes import bytes_received
+from waiting import wait_until_steady
 
 
 @pytest.fixture
@@ -129,7 +130,7 @@ def test_a_pipe_to_a_full_disk_fails_at_both_ends(a, b, command, size):
 def test_a_pipe_whose_reader_dies_fails_at_the_sender(a, b, command, size):
     sender, receiver = start_pipe(a, b, command, size, subprocess.PIPE)
     assert receiver.process.stdout.read(1) == "\0"
-    time.sleep(0.5)  # for all that fits to arrive
+    wait_until_steady("what fits to arrive", lambda: [sum(bytes_received(host).values()) >> 12 for host in (a, b)], 0.3)
     receiver.process.stdout.close()
     sender.wait(5)
 

@@ -4,7 +4,6 @@ import bz2
 import json
 import os
 import re
-import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -16,17 +15,12 @@ import pytest
 
 import peertool
 import tshark
+from captures import AVAHI, FIXTURES, tool
 from lab import Service
 
-FIXTURES = peertool.ROOT / "Fixtures/Captures"
-AVAHI = FIXTURES / "avahi.pcap"
 PUBLIC = Path(os.environ.get("PUBLIC_CAPTURES", peertool.ROOT.parent / "shared/captures"))
 FLAG_BITS = {"qr": 15, "aa": 10, "tc": 9, "rd": 8, "ra": 7, "z": 6, "ad": 5, "cd": 4}
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"no captures in {PUBLIC}"))
-
-
-def tool(*argv, input=None):
-    return subprocess.run(argv, input=input, capture_output=True, check=True, timeout=60).stdout
 
 
 def rebuilt(host, data):

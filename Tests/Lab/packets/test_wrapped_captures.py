@@ -8,8 +8,8 @@ import pytest
 
 import peertool
 import tshark
+from captures import AVAHI, tool
 from mdns_station import Record, Station, query, response
-from test_captures import AVAHI, tool
 
 MACS = bytes.fromhex("01005e0000fb 020000000001 020000000002")
 SNAP = bytes.fromhex("aaaa03000000 0800")

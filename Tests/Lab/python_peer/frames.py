@@ -33,7 +33,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "datagramKey": (128, {"port": "u16", "key": "32"}),
     "probeSeen": (129, {}),
     "introduce": (130, {"fingerprint": "32", "meshPort": "u16", "addresses": "addresses"}),
-    "resumable": (131, {"port": "u16", "token": "16", "instance": "16"}),
+    "resumable": (131, {"port": "u16", "token": "16", "instance": "16", "flags": "u8?"}),
     "resume": (132, {"token": "16", "generation": "u64", "framesReceived": "u64", "addresses": "addresses"}),
     "receipt": (133, {"framesReceived": "u64", "messagesReceived": "u64"}),
     "series": (134, {"series": "u64", "first": "u64"}),
@@ -85,6 +85,8 @@ def _write(kind: str, value: Any) -> bytes:
     match kind:
         case "rest" | "16" | "32":
             return value
+        case "u8?":
+            return bytes([value])
         case "text":
             return value.encode()
         case "name":
@@ -100,6 +102,8 @@ def _read(kind: str, source: io.BytesIO) -> Any:
             return source.read()
         case "16" | "32":
             return _take(source, int(kind))
+        case "u8?":
+            return int.from_bytes(source.read(1))
         case "text":
             return source.read().decode()
         case "name":

@@ -1,4 +1,4 @@
-"""Invitations, messages, channels, files and datagrams on a connection.
+"""The smallest profile of docs/protocol.md, with channels and datagrams. Its conversation ends with its connection.
 
 with Peer(socket.create_connection(address), Party("bob"), is_inviter=True) as bob:
     bob.invite(b"hi")
@@ -16,7 +16,7 @@ from typing import Any
 
 from . import datagrams
 from .connection import Connection
-from .frames import Frame, ProtocolError
+from .frames import NUMBERED, Frame, ProtocolError
 from .handshake import Party
 from .wire import PATIENCE
 
@@ -43,7 +43,13 @@ class _Channel:
 
 
 class Peer(Connection):
-    def __init__(self, tcp: socket.socket, party: Party, *, is_inviter: bool) -> None:
+    """`port` is the one that it names in `resumable`."""
+
+    def __init__(self, tcp: socket.socket, party: Party, *, is_inviter: bool, port: int = 0) -> None:
+        self.resumable = {"port": port, "token": os.urandom(16), "instance": os.urandom(16), "flags": 0}
+        self.their_resumable: Frame = {}
+        self.frames_received = 0
+        self._last_receipt = (0, 0)
         self._messages: list[bytes] = []
         self._partial, self._partial_size = bytearray(), 0
         self._channels = {0: _Channel(credit=1 << 20, allowance=1 << 20)}
@@ -51,10 +57,12 @@ class Peer(Connection):
         super().__init__(tcp, party, is_inviter=is_inviter)
 
     def invite(self, context: bytes = b"") -> None:
+        self.send("resumable", **self.resumable)
         self.send("invite", flags=0, timeoutMilliseconds=30_000, **TERMS)
         self.send("context", bytes=context)
         self.handshake.learn_nonce(self.expect("reveal")["nonce"])
         self.expect("accept")
+        self.their_resumable = self.expect("resumable")
         self.send("confirm")
 
     def await_invitation(self) -> bytes:
@@ -64,8 +72,10 @@ class Peer(Connection):
         return self.expect("context")["bytes"]
 
     def accept(self) -> None:
+        self.send("resumable", **self.resumable)
         self.send("accept", **TERMS)
         self.expect("confirm")
+        self.their_resumable = self.expect("resumable")
 
     def send_message(self, message: bytes) -> None:
         self.wait("credit", lambda: self._channels[0].credit > 0)
@@ -168,6 +178,14 @@ class Peer(Connection):
         self.send("credit", channel=number, amount=amount)
 
     def _handle(self, arrived: Frame) -> None:
+        self.frames_received += arrived["type"] in NUMBERED
+        self._act_on(arrived)
+        counts = (self.frames_received, self.messages_received)
+        if arrived["type"] == "ping" and counts != self._last_receipt:
+            self._last_receipt = counts
+            self.send("receipt", framesReceived=counts[0], messagesReceived=counts[1])
+
+    def _act_on(self, arrived: Frame) -> None:
         channel = self._channels.get(arrived.get("channel", 0), _Channel())
         match arrived["type"]:
             case "message":

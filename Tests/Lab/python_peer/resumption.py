@@ -2,12 +2,11 @@
 
 with ResumablePeer(socket.create_connection(address), Party("bob"), is_inviter=True) as bob:
     bob.invite()
-    bob.resume(socket.create_connection((address[0], bob.peer_offer["port"])), is_dialler=True)
+    bob.resume(socket.create_connection((address[0], bob.their_resumable["port"])), is_dialler=True)
 """
 
 from __future__ import annotations
 
-import os
 import socket
 import threading
 from collections import deque
@@ -54,22 +53,20 @@ class ResumablePeer(Peer):
         self, tcp: socket.socket, party: Party, *, is_inviter: bool, port: int = 0, memory: Memory | None = None
     ) -> None:
         self.party, self.is_leader = party, is_inviter
-        self.peer_offer: Frame = {}
         self.generation = 0  # the last one that the follower answered
-        self.frames_received = self.frames_sent = 0
+        self.frames_sent = 0
         self.frames_resent = self.duplicates = 0
-        self._port, self._token = port, os.urandom(16)
         self._highest_generation = 0
         self._kept: deque[bytes] = deque()
         self._numbering = threading.RLock()  # frames leave in the order in which they are kept
         self._is_switching = False
         self._is_leaving = False
-        self._last_receipt = (0, 0)
         self._sends_series, self._memory = memory is not None, memory or Memory()
         self._outgoing: Outgoing | None = None
         self._incoming: Incoming | None = None
         self._messages_confirmed = self._next_number = 0
-        super().__init__(tcp, party, is_inviter=is_inviter)
+        super().__init__(tcp, party, is_inviter=is_inviter, port=port)
+        self.resumable["instance"] = self._memory.instance
 
     @property
     def frames_confirmed(self) -> int:
@@ -77,12 +74,10 @@ class ResumablePeer(Peer):
             return self.frames_sent - len(self._kept)
 
     def invite(self, context: bytes = b"") -> None:
-        self._offer()
         super().invite(context)
         self._begin()
 
     def accept(self) -> None:
-        self._offer()
         super().accept()
         self._begin()
 
@@ -110,7 +105,7 @@ class ResumablePeer(Peer):
         super().close(reason)
 
     def resume_fields(self, generation: int) -> dict[str, Any]:
-        token = self.peer_offer["token"]
+        token = self.their_resumable["token"]
         return {"token": token, "generation": generation, "framesReceived": self.frames_received, "addresses": []}
 
     def resume(self, tcp: socket.socket, *, is_dialler: bool) -> None:
@@ -157,7 +152,7 @@ class ResumablePeer(Peer):
 
     def _checked(self, wire: Wire, *, is_request: bool = False) -> Frame:
         theirs = await_resume(wire)
-        if theirs["token"] != self._token:
+        if theirs["token"] != self.resumable["token"]:
             self._refuse(wire, NO_SUCH_CONVERSATION, "another token")
         if not (0 if is_request else self.frames_confirmed) <= theirs["framesReceived"] <= self.frames_sent:
             self._refuse(wire, PROTOCOL_ERROR, "a count out of range")
@@ -175,13 +170,9 @@ class ResumablePeer(Peer):
         with self._changed:
             self._is_switching = True
 
-    def _offer(self) -> None:
-        self.send("resumable", port=self._port, token=self._token, instance=self._memory.instance)
-
     def _begin(self) -> None:
-        self.peer_offer = self.expect("resumable")
         if self._sends_series:
-            outgoing = self._memory.outgoing(self.handshake.peer_fingerprint, self.peer_offer["instance"])
+            outgoing = self._memory.outgoing(self.handshake.peer_fingerprint, self.their_resumable["instance"])
             self.send("series", series=outgoing.series, first=outgoing.first)
             self._outgoing = outgoing
             for message in list(outgoing.unconfirmed):
@@ -191,11 +182,10 @@ class ResumablePeer(Peer):
         return super()._is_reading(wire) and not self._is_switching
 
     def _handle_break(self, error: Exception) -> None:
-        if not self.peer_offer or self._is_leaving:
+        if not self.their_resumable or self._is_leaving:
             super()._handle_break(error)
 
-    def _handle(self, arrived: Frame) -> None:
-        self.frames_received += arrived["type"] in NUMBERED
+    def _act_on(self, arrived: Frame) -> None:
         if "messagesReceived" in arrived:
             self._confirm_messages(arrived["messagesReceived"])
         match arrived["type"]:
@@ -205,11 +195,7 @@ class ResumablePeer(Peer):
                 self._incoming = self._memory.incoming(self.handshake.peer_fingerprint, arrived["series"])
                 self._next_number = arrived["first"]
             case _:
-                super()._handle(arrived)
-        counts = (self.frames_received, self.messages_received)
-        if arrived["type"] == "ping" and counts != self._last_receipt:
-            self._last_receipt = counts
-            self.send("receipt", framesReceived=counts[0], messagesReceived=counts[1])
+                super()._act_on(arrived)
 
     def _confirm_frames(self, count: int) -> None:
         with self._numbering:

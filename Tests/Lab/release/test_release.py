@@ -14,8 +14,8 @@ import pytest
 from lab import Host, Lab, polling
 from peertool import BINARY, PATIENCE, ROOT, Program, Word
 from relay import Relay
+from session_setup import check_full_mesh
 from slow_link import wifi
-from test_mesh import check_full_mesh
 
 # More than any window, so that each side depends on the credit that the other gives.
 PAYLOAD: bytes = random.Random(1).randbytes(5_000_000)

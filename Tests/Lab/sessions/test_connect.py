@@ -8,29 +8,11 @@ import subprocess
 import pytest
 
 import peertool
-
-
-def advertise(host, *words, name="alice", accept="all", **options):
-    words = ("--name", name, "--accept", accept, "--json", *words)
-    advertiser = peertool.start(host, "advertise", "demo", *words, **options)
-    advertiser.wait_for("published")
-    return advertiser
-
-
-def connect(host, *words, **options):
-    return peertool.run(host, "connect", "demo", *words, "--name", "bob", "--json", **options)
-
-
-def fingerprint(advertiser):
-    return advertiser.all("published")[0]["id"]
+from named_peers import advertise, connect, fingerprint, texts
 
 
 def states(program):
     return [event["state"] for event in program.all("state")]
-
-
-def texts(program):
-    return [event["text"] for event in program.all("message")]
 
 
 def test_two_machines_find_each_other_invite_and_talk(a, b):

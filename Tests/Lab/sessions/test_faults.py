@@ -137,6 +137,7 @@ def test_two_hundred_idle_connections_do_not_keep_another_host_out(lab, a, b, ki
                 if kind in ("no invitation", "no context"):
                     peer = stack.enter_context(Peer(tcp, Party(), is_inviter=True))  # and it keeps pinging
                     if kind == "no context":
+                        peer.send("resumable", **peer.resumable)
                         peer.send("invite", flags=1, timeoutMilliseconds=3_000_000, **TERMS)
                 else:
                     tcp.sendall({"silent": b"", "half a preamble": b"VCN", "half a handshake": first_flight()}[kind])

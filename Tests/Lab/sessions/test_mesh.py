@@ -3,29 +3,7 @@
 import pytest
 
 import peertool
-from lab import polling
-from session_setup import chat
-
-
-def check_full_mesh(lab, members):
-    """Each member is connected to each other one exactly once, and hears what it says exactly once."""
-    for name, member in members.items():
-        for other in members.keys() - {name}:
-            member.wait_for("state", peer=other, state="connected", timeout=90)
-    for name, member in members.items():
-        member.send(f"from {name}")
-    for name, member in members.items():
-        for other in members.keys() - {name}:
-            member.wait_for("message", peer=other, text=f"from {other}")
-    for _ in polling("one connection for each pair"):
-        ends = sum(len(host.run(["ss", "-Htn", "state", "established"]).stdout.splitlines()) for host in lab.hosts)
-        if ends == len(members) * (len(members) - 1):
-            break
-    for name, member in members.items():
-        assert len(member.all("message")) == len(members) - 1
-        for other in members.keys() - {name}:
-            states = member.all("state", peer=other)
-            assert [each["state"] for each in states] == ["connecting", "connected"], (name, states)
+from session_setup import chat, check_full_mesh
 
 
 def test_thirty_two_peers_that_start_together_form_a_mesh(lab):

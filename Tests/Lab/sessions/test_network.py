@@ -9,7 +9,8 @@ import pytest
 import peertool
 from lab import polling
 from probes import Traffic
-from session_setup import PORT, advertise, chat, connect
+from session_setup import IMPATIENT, PORT, advertise, chat, connect
+from waiting import let_fault_last, paced
 
 
 def test_one_dead_address_costs_no_timeout(lab, a):
@@ -42,9 +43,8 @@ def send_until_datagram(sender, receiver, is_datagram=True):
     """Unreliable messages take TCP until a probe has been answered, and UDP until probes go unanswered."""
     sender.wait_for_text('"connected"')
     earlier = len(receiver.all("message"))
-    for _ in polling("the path to change"):
+    for _ in polling("the path to change", interval=0.1):
         sender.send("which way?")
-        time.sleep(0.1)
         if any(each.get("datagram", False) == is_datagram for each in receiver.all("message")[earlier:]):
             return
 
@@ -76,14 +76,13 @@ def test_no_unreliable_message_is_lost_where_udp_never_worked(a, b):
     alice = advertise(a)
     a.firewall("input", "meta l4proto udp drop")
     bob = connect(b, a.ipv4, "--unreliable")
-    for number in range(30):  # over several probes
+    for number in paced(range(30), 0.1):  # over several probes
         bob.send(str(number))
         assert not alice.wait_for("message", text=str(number)).get("datagram")
-        time.sleep(0.1)
 
 
-def test_an_unplugged_peer_is_reported_within_five_seconds_and_chat_reconnects(a, b):
-    ann, ben = chat(a, "ann"), chat(b, "ben")
+def test_an_unplugged_peer_is_reported_when_patience_ends_and_chat_reconnects(a, b):
+    ann, ben = chat(a, "ann", *IMPATIENT), chat(b, "ben", *IMPATIENT)
     for side in (ann, ben):
         side.wait_for("state", state="connected")
     for outage in (0, 12):  # the second outlasts the reconfirmation, which removes the peer's records
@@ -92,7 +91,7 @@ def test_an_unplugged_peer_is_reported_within_five_seconds_and_chat_reconnects(a
         for side in (ann, ben):
             side.wait_for("state", state="notConnected", reason="connectionLost")
         assert time.monotonic() - unplugged < 5
-        time.sleep(outage)
+        let_fault_last(outage)
         b.heal()
         for side in (ann, ben):
             side.wait_for("state", state="connected", timeout=15)
@@ -122,10 +121,10 @@ def throttle(host, rate):
 def test_a_link_too_slow_for_a_full_record_in_one_timeout_stays_up(lab, a, b):
     content = random.Random(6).randbytes(200_000)
     (lab.dir / "a.bin").write_bytes(content)
-    alice = advertise(a, "--save-to", lab.dir / "inbox")
+    alice = advertise(a, "--save-to", lab.dir / "inbox", *IMPATIENT)
     # 64 KiB take over 5 s at this rate, and a silent peer is dropped after 4 s.
     throttle(b, "100kbit")
-    connect(b, a.ipv4, "--file", lab.dir / "a.bin").wait(timeout=90)
+    connect(b, a.ipv4, "--file", lab.dir / "a.bin", *IMPATIENT).wait(timeout=90)
     alice.wait_for("state", state="notConnected", reason="peerLeft")
     assert (lab.dir / "inbox/a.bin").read_bytes() == content
 

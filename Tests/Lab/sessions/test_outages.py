@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import signal
 import time
 from collections.abc import Callable
 
 import pytest
 
 from lab import Host
-from peertool import Program
-from session_setup import advertise, connect
+from session_setup import IMPATIENT, advertise, connect
 from slow_link import wifi
+from waiting import let_timers_run, paced, quiet_window
 from workloads import Chat, File, Pipe, Workload
-
-
-def outage(host: Host, seconds: int) -> None:
-    host.partition()
-    time.sleep(seconds)
-    host.heal()
-
-
-def suspend(program: Program) -> None:
-    program.process.send_signal(signal.SIGSTOP)
-    time.sleep(10)
-    program.process.send_signal(signal.SIGCONT)
 
 
 def lose_the_link_in_use(host: Host) -> None:
@@ -36,17 +23,17 @@ def lose_the_link_in_use(host: Host) -> None:
 
 # Each is given the sender's host, the receiver's host and the workload, and returns when the fault is over.
 FAULTS: dict[str, Callable[[Host, Host, Workload], None]] = {
-    "outage_2s": lambda a, b, work: outage(a, 2),
-    "outage_8s": lambda a, b, work: outage(a, 8),
-    "outage_20s": lambda a, b, work: outage(a, 20),
-    "sender_stopped": lambda a, b, work: suspend(work.bob),
-    "receiver_stopped": lambda a, b, work: suspend(work.alice),
+    "outage_2s": lambda a, b, work: a.outage(2),
+    "outage_8s": lambda a, b, work: a.outage(8),
+    "outage_20s": lambda a, b, work: a.outage(20),
+    "sender_stopped": lambda a, b, work: work.bob.suspend(10),
+    "receiver_stopped": lambda a, b, work: work.alice.suspend(10),
     "reset": lambda a, b, work: a.reset_connections(),
     "sender_moves": lambda a, b, work: a.change_addresses(),
     "receiver_moves": lambda a, b, work: b.change_addresses(),
     "one_link_of_two": lambda a, b, work: lose_the_link_in_use(a),
 }
-# These outlast the 4 s that chat waits, but not the 30 s of a transfer.
+# These outlast the 4 s that this chat waits, but not the 30 s of a transfer.
 LONG_FAULTS = {"outage_8s", "outage_20s", "sender_stopped", "receiver_stopped"}
 # No connection survives these.
 FATAL_FAULTS = {"reset", "sender_moves", "receiver_moves", "one_link_of_two"}
@@ -96,16 +83,14 @@ def test_everything_arrives_once_and_in_order(lab, a, b, workload, fault, round_
 @pytest.mark.parametrize("round_trip", [pytest.param(30, marks=pytest.mark.full), 150])
 def test_thirty_idle_sessions_outlast_an_outage_of_two_seconds(lab, a, b, round_trip):
     wifi(lab, round_trip)
-    alice = advertise(b)
-    guests = []
-    for _ in range(30):
-        guests.append(connect(a, b.ipv4))
-        time.sleep(0.11)  # so that the outage meets every phase of the heartbeat
+    alice = advertise(b, *IMPATIENT)
+    # At intervals, so that the outage meets every phase of the heartbeat.
+    guests = [connect(a, b.ipv4, *IMPATIENT) for _ in paced(range(30), 0.11)]
     for guest in guests:
         guest.wait_for("state", state="connected")
-    time.sleep(2)
-    outage(a, 2)
-    time.sleep(5)
+    let_timers_run(2)  # past the pings that follow the start
+    a.outage(2)
+    quiet_window(5)
     dropped = [guest for guest in guests if guest.all("state", state="notConnected")]
     print(f"{round_trip} ms: {len(dropped)} of 30 dropped, {len(alice.all('interrupted'))} interrupted")
     assert not dropped

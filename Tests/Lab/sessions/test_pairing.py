@@ -1,6 +1,5 @@
 """Trust stores and tickets, through peertool and the Python peer."""
 
-import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from python_peer.peer import Peer
 from python_peer.tickets import Ticket
 from python_peer.wire import EndedError
 from session_setup import PORT, dial, echoes, listen, python_inviter
+from waiting import quiet_window, wait_until_steady
 
 STORED = peertool.ROOT / "Fixtures/Stored"
 
@@ -121,9 +121,8 @@ def test_the_file_is_not_polled_without_peers(a, b):
     def file_reads():
         return Path(f"/proc/{box.process.pid}/io").read_text().split("syscr:")[1].split()[0]
 
-    time.sleep(0.5)
-    before = file_reads()
-    time.sleep(1.5)
+    before = wait_until_steady("the count of reads", file_reads, 0.5)
+    quiet_window(1.5)
     assert file_reads() == before
 
 

@@ -7,15 +7,17 @@ import pytest
 from probes import Traffic
 from session_setup import advertise, chat, connect
 from slow_link import wifi
+from waiting import let_fault_last, let_timers_run, quiet_window
 
 
-@pytest.mark.parametrize(("flags", "patience"), [([], 4), (["--patience", 8], 8)])
-def test_a_silent_peer_is_interrupted_and_then_lost_when_patience_ends(lab, a, b, flags, patience):
+@pytest.mark.parametrize("patience", [4, 8])
+def test_a_silent_peer_is_interrupted_and_then_lost_when_patience_ends(lab, a, b, patience):
     wifi(lab, 30)
+    flags = ["--patience", patience]
     alice, bob = advertise(a, *flags), connect(b, a.ipv4, *flags)
     bob.send("heard")
     alice.wait_for("message")
-    time.sleep(2.5)  # for a heartbeat to confirm it
+    let_timers_run(2.5)  # for a receipt to confirm it
     b.partition()
     start = time.monotonic()
     bob.send("one\ntwo\nthree")
@@ -52,10 +54,10 @@ def test_killed_members_are_soon_dialled_rarely_and_one_that_returns_rejoins_qui
         ann.wait_for("state", state="connected", timeout=90)
     for member in members:
         member.kill()
-    time.sleep(60)
+    let_fault_last(60)
     # A dial tries each address once, and a refusal comes before any retransmission.
     families = [Traffic(a, f"meta nfproto {family} tcp flags syn") for family in ("ipv4", "ipv6")]
-    time.sleep(15)
+    quiet_window(15)
     counts = [each.packets / 15 for each in families]
     print("SYNs a second after a minute: {:.2f} over IPv4, {:.2f} over IPv6".format(*counts))
     assert max(counts) < 2

@@ -11,6 +11,7 @@ from functools import partial
 
 import pytest
 
+from lab import polling
 from link_meters import TcpEcho, iperf3_mbit, round_trip
 from python_peer.handshake import Party
 from python_peer.resumption import ResumablePeer
@@ -61,7 +62,9 @@ def test_a_message_overtakes_a_stream_that_still_fills_the_link(lab, a, b, mbit)
     with ResumablePeer(dial(b, a), Party(), is_inviter=True) as python, TcpEcho(b, a) as second:
         python.invite()
         download = Download(python)
-        time.sleep(3)  # for slow start to end and the queues to fill
+        for _ in polling("slow start to end and the queues to fill"):
+            if download.bytes > 2.5 * mbit * 1e6 / 8:
+                break
         start, earlier, samples = time.monotonic(), download.bytes, []
         while time.monotonic() - start < 6:
             samples.append((round_trip(partial(echoes, python)), round_trip(second.exchange)))

@@ -41,7 +41,7 @@ class Conversation:
     there: Host
 
     def dial(self) -> socket.socket:
-        return dial(self.here, self.there, self.python.peer_offer["port"])
+        return dial(self.here, self.there, self.python.their_resumable["port"])
 
     def resume_by_dialling(self) -> None:
         self.python.resume(self.dial(), is_dialler=True)
@@ -213,7 +213,7 @@ def test_a_replayed_resumption_is_hung_up_on_and_harms_nothing(a, b, role, encry
         recorded = RecordingSocket(fileno=talk.dial().detach())
         talk.python.resume(recorded, is_dialler=True)
         talk.say_both_ways("only once")
-        assert (talk.python.peer_offer["token"] in recorded.sent) == (encryption == "none")
+        assert (talk.python.their_resumable["token"] in recorded.sent) == (encryption == "none")
         with talk.unharmed(), talk.dial() as replay:
             replay.settimeout(8)  # less than an unfinished handshake is given
             replay.sendall(recorded.sent)

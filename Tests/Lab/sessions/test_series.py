@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import time
-
 import pytest
 
 from lab import Host
 from peertool import Program
+from probes import assert_at_rest
 from python_peer.handshake import Party
 from python_peer.resumption import ResumablePeer
 from python_peer.series import Memory
-from session_setup import chat, dial
+from session_setup import IMPATIENT, chat, dial
 
 
 class Visitor:
     """The Python peer as a member of a chat, which it can join again and again with one key."""
 
     def __init__(self, here: Host, there: Host) -> None:
-        self.chat: Program = chat(there, "ann")
+        self.chat: Program = chat(there, "ann", *IMPATIENT)
         self.memory = Memory()
         self._party, self._here, self._there = Party(), here, there
         self._port = self.chat.wait_for("published")["port"]
@@ -76,7 +75,8 @@ def test_chat_gives_up_the_unconfirmed_lines_for_a_member_that_has_restarted(a, 
 def test_chat_reports_the_lines_that_it_still_holds_when_it_ends(a, b, visitor):
     lose_two_lines(visitor, a, b)
     visitor.chat.send("kept")
-    time.sleep(1)  # Nothing shows when chat has read a line.
+    visitor.chat.wait_until_input_is_read()
+    assert_at_rest(visitor.chat, 0.5)  # It has done with the line.
     visitor.chat.stop()
     assert sum(each["count"] for each in visitor.chat.all("undelivered", peer="python")) == 3
     assert "could not be delivered" in visitor.chat.stderr

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lab import Host, polling
+from peertool import Program
+from waiting import quiet_window
 
 
 @contextmanager
@@ -64,6 +66,12 @@ def bytes_received(host: Host) -> dict[str, int]:
 def cpu_seconds(pid: int) -> float:
     """User and system time of all threads, to the nanosecond."""
     return time.clock_gettime(~pid << 3 | 2)  # how Linux numbers a process's CPU clock
+
+
+def assert_at_rest(program: Program, seconds: float = 2) -> None:
+    before = cpu_seconds(program.process.pid)
+    quiet_window(seconds)
+    assert cpu_seconds(program.process.pid) - before < seconds / 10
 
 
 def peak_memory(pid: int) -> int:

@@ -56,3 +56,10 @@ class Terminal:
 
     def _tmux(self, *words: str) -> str:
         return self._host.run(["tmux", "-u", "-f", "/dev/null", "-S", self._socket, *words]).stdout
+
+
+def echoes_again(terminal: Terminal) -> str:
+    """Wait for the prompt, and check that the program has put the terminal's modes back. Returns the screen."""
+    terminal.wait_for(r"^\$\Z")
+    terminal.enter("stty -a | grep -o ' icanon .* echo '")
+    return terminal.wait_for(r"^ icanon .* echo$")

@@ -215,6 +215,11 @@ class Host:
         self._partitioned = False
         self._apply_faults()
 
+    def outage(self, seconds: float) -> None:
+        self.partition()
+        time.sleep(seconds)
+        self.heal()
+
     def _apply_faults(self) -> None:
         # Filtering on the bridge keeps drops silent, as on a real network.
         share = 10_000 if self._partitioned else round(self._loss * 100)
@@ -393,12 +398,12 @@ def _await_line(process: subprocess.Popen[str]) -> None:
         raise LabError(f"{process.args!r} did not start")
 
 
-def polling(what: str, timeout: float = 30) -> Iterator[None]:
-    """Yield every few milliseconds until the caller breaks out; fail once `timeout` has passed."""
+def polling(what: str, timeout: float = 30, *, interval: float = 0.01) -> Iterator[None]:
+    """Yield again and again until the caller breaks out; fail once `timeout` has passed."""
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
         yield
-        time.sleep(0.01)
+        time.sleep(interval)
     raise LabError(f"timed out waiting for {what}")
 
 

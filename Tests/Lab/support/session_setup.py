@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 
 import peertool
-from lab import Host
+from lab import Host, Lab, polling
 from peertool import PATIENCE, Program, Word
 from probes import inside
 from python_peer.handshake import Party
@@ -14,6 +14,9 @@ from python_peer.peer import Peer
 
 PORT = 4000
 MIB = 1 << 20
+IMPATIENT = ("--patience", 4)  # for a test that waits until a silent peer is dropped
+# A Python peer that names this port for resumptions is, once it drops its socket, gone at once like a dead process.
+CLOSED_PORT = 9
 
 
 def advertise(host: Host, *flags: Word) -> Program:
@@ -56,14 +59,14 @@ def read_until_closed(tcp: socket.socket) -> bytes:
 
 def python_inviter(host: Host, target: Host, party: Party | None = None) -> Peer:
     """A Python peer that has invited `target` and been accepted."""
-    peer = Peer(dial(host, target), party or Party(), is_inviter=True)
+    peer = Peer(dial(host, target), party or Party(), is_inviter=True, port=CLOSED_PORT)
     peer.invite()
     return peer
 
 
 def python_receiver(listener: socket.socket, party: Party | None = None) -> Peer:
     """A Python peer that has accepted the next invitation."""
-    peer = Peer(listener.accept()[0], party or Party(), is_inviter=False)
+    peer = Peer(listener.accept()[0], party or Party(), is_inviter=False, port=CLOSED_PORT)
     peer.await_invitation()
     peer.accept()
     return peer
@@ -72,3 +75,24 @@ def python_receiver(listener: socket.socket, party: Party | None = None) -> Peer
 def echoes(peer: Peer, message: bytes = b"still there?") -> bool:
     peer.send_message(message)
     return peer.receive_message() == message
+
+
+def check_full_mesh(lab: Lab, members: dict[str, Program]) -> None:
+    """Each member is connected to each other one exactly once, and hears what it says exactly once."""
+    for name, member in members.items():
+        for other in members.keys() - {name}:
+            member.wait_for("state", peer=other, state="connected", timeout=90)
+    for name, member in members.items():
+        member.send(f"from {name}")
+    for name, member in members.items():
+        for other in members.keys() - {name}:
+            member.wait_for("message", peer=other, text=f"from {other}")
+    for _ in polling("one connection for each pair", interval=0.1):
+        ends = sum(len(host.run(["ss", "-Htn", "state", "established"]).stdout.splitlines()) for host in lab.hosts)
+        if ends == len(members) * (len(members) - 1):
+            break
+    for name, member in members.items():
+        assert len(member.all("message")) == len(members) - 1
+        for other in members.keys() - {name}:
+            states = member.all("state", peer=other)
+            assert [each["state"] for each in states] == ["connecting", "connected"], (name, states)

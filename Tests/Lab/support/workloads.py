@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import random
 import threading
-import time
 from contextlib import suppress
 
 import peertool
 from lab import Host, polling
 from peertool import PATIENCE, Program, Word
 from probes import bytes_received
-from session_setup import chat
+from session_setup import IMPATIENT, chat
 
 # On a lossy link with a long round trip, TCP itself needs a good part of this.
 _TIME_TO_FINISH = 3 * PATIENCE
@@ -22,7 +21,7 @@ class Chat:
     """Each member types ten numbered lines a second."""
 
     def __init__(self, sender: Host, receiver: Host) -> None:
-        self.bob, self.alice = chat(sender, "bob"), chat(receiver, "alice")
+        self.bob, self.alice = chat(sender, "bob", *IMPATIENT), chat(receiver, "alice", *IMPATIENT)
         self._typed = 0
         self._is_over = threading.Event()
         self._typist = threading.Thread(target=self._type, daemon=True)
@@ -36,7 +35,10 @@ class Chat:
         self._wait_for_line(self._typed)
 
     def finish(self) -> None:
-        time.sleep(1)
+        enough = self._typed + 10
+        for _ in polling("ten more lines"):
+            if self._typed >= enough:
+                break
         self._is_over.set()
         self._typist.join()
         self._wait_for_line(self._typed - 1)
@@ -70,13 +72,12 @@ class _Transfer:
     def wait_until_talking(self, *, needs_new_connection: bool) -> None:
         """Until payload reaches either host. The link's queue still delivers some for a connection that is dead."""
         earlier = self._received()
-        for _ in polling("payload"):
+        for _ in polling("payload", interval=0.04):
             for ends, count in self._received().items():
                 if count - earlier.get(ends, 0) > 2000 and not (needs_new_connection and ends in self._first):
                     return
             if self.alice.process.poll() is not None:
                 return
-            time.sleep(0.03)
 
     def _start(self, theirs: list[Word], ours: list[Word]) -> None:
         with self.source.open() as back, self.source.open() as forth:
@@ -84,10 +85,9 @@ class _Transfer:
             self.alice = peertool.start(self._receiver, "advertise", "demo", *flags, stdin=back)
             flags = ["--name", "bob", "--json", *ours]
             self.bob = peertool.start(self._sender, "connect", "demo", "alice", *flags, stdin=forth)
-        for _ in polling("the transfer to be under way"):
+        for _ in polling("the transfer to be under way", interval=0.04):
             if (arrived := sum(bytes_received(self._receiver).values())) > 100_000:
                 break
-            time.sleep(0.03)
         assert arrived < len(self.content) * 3 // 4, "too late to strike"
         self._first = self._received()
 

@@ -7,18 +7,21 @@ found = peertool.run(b, "browse", "demo", "--count", "1", "--json").events
 
 from __future__ import annotations
 
+import fcntl
 import itertools
 import json
 import os
 import signal
 import subprocess
+import termios
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lab import Argv, Host, LabError, polling, stop
+from waiting import let_fault_last
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("PEERTOOL", ROOT / ".build/debug/peertool")).resolve()
 PATIENCE = 30.0  # seconds; only a failing test waits this long
 
@@ -104,6 +107,17 @@ class Program:
     def stop(self, number: int = signal.SIGTERM, *, expect: int | None = 0) -> int:
         self.process.send_signal(number)
         return self.wait(expect)
+
+    def suspend(self, seconds: float) -> None:
+        self.process.send_signal(signal.SIGSTOP)
+        let_fault_last(seconds)
+        self.process.send_signal(signal.SIGCONT)
+
+    def wait_until_input_is_read(self) -> None:
+        assert self.process.stdin
+        for _ in self._while_running("the input to be read", PATIENCE):
+            if not any(fcntl.ioctl(self.process.stdin, termios.FIONREAD, bytes(4))):
+                return
 
     def kill(self) -> None:
         """End the program without goodbyes, as a crash would."""

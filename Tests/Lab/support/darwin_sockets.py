@@ -19,6 +19,8 @@ from typing import Any
 from lab import Argv, Host
 from peertool import BINARY, PATIENCE, Program, Word
 
+KEY: str = "NSLocalNetworkUsageDescription"  # of Info.plist, which the error for a denial names
+
 
 class DarwinProgram(Program):
     """Each command has taken effect when its method returns."""
