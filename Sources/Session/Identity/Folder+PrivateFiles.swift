@@ -6,7 +6,9 @@ extension Folder {
     }
 
     /// With `model`, a change by root leaves the file to the user whose daemon reads it.
-    func writePrivately(_ bytes: [UInt8], replacing name: String, ownedAs model: OpenFile? = nil) throws(SystemError) {
+    package func writePrivately(_ bytes: [UInt8], replacing name: String, ownedAs model: OpenFile? = nil)
+        throws(SystemError)
+    {
         _ = try write(bytes, ownedAs: model) { draft throws(SystemError) in
             try move(draft, replacing: name, in: self)
             return true
