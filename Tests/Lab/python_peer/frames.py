@@ -40,6 +40,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "ticket": (135, {"secret": "16"}),
 }
 _NAMES = {number: name for name, (number, _) in _LAYOUTS.items()}
+TYPES = list(_LAYOUTS)
 NUMBERED = {_NAMES[number] for number in (*range(8, 15), 16, 130, 134)}
 
 

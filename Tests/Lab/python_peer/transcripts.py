@@ -16,6 +16,7 @@ from noise.state import CipherState
 from . import datagrams, frames
 from .frames import Frame, frame
 from .handshake import NONE, OPTIONAL, REQUIRED, Handshake, Party, record, seal
+from .vectors import frame_vectors, ticket_vectors
 
 FOLDER = Path(__file__).resolve().parents[3] / "Fixtures/Protocol"
 INVITER, RECEIVER = "inviter", "receiver"
@@ -28,6 +29,8 @@ def transcripts() -> dict[str, str]:
         "shared-key.json": _transcript(REQUIRED, REQUIRED, _fixed("shared key")),
         "plaintext.json": _transcript(OPTIONAL, NONE, None),
         "rekey.json": _rekeying(),
+        "frames.json": frame_vectors(),
+        "tickets.json": ticket_vectors(),
     }
     return {name: json.dumps(case, indent=1, default=bytes.hex) + "\n" for name, case in cases.items()}
 
@@ -105,9 +108,11 @@ def _datagram(role: str, counter: int, kind: int, body: bytes) -> dict[str, Any]
 
 
 def _conversation() -> list[tuple[Any, ...]]:
-    """The sender and the frames of each record. Every type of frame occurs."""
-    file = b"the file's content"
-    digest = sha256(file).digest()
+    """The sender and the frames of each record."""
+
+    def resumable(role: str, port: int) -> Frame:
+        token, instance = _fixed(f"{role} token")[:16], _fixed(f"{role} instance")[:16]
+        return frame("resumable", port=port, token=token, instance=instance, flags=0)
 
     def terms(port: int, *addresses: str) -> Frame:
         return {"maximumMessageSize": 16 << 20, "meshPort": port, "addresses": list(addresses)}
@@ -116,9 +121,11 @@ def _conversation() -> list[tuple[Any, ...]]:
         return frame("data", channel=channel, bytes=content)
 
     return [
+        (INVITER, resumable(INVITER, 4002)),
         (INVITER, frame("invite", flags=0, timeoutMilliseconds=30_000, **terms(4002, "192.0.2.2", "fe80::1:2"))),
         (INVITER, frame("context", bytes=b"open sesame")),
         (RECEIVER, frame("reveal", nonce=_fixed("receiver nonce"))),
+        (RECEIVER, resumable(RECEIVER, 4001)),
         (RECEIVER, frame("accept", **terms(4001, "192.0.2.1"))),
         (INVITER, frame("confirm")),
         (INVITER, frame("datagramKey", port=5002, key=_fixed("inviter datagrams"))),
@@ -135,11 +142,6 @@ def _conversation() -> list[tuple[Any, ...]]:
         (RECEIVER, frame("finishSeen", channel=1)),
         (RECEIVER, frame("credit", channel=1, amount=2), data(1, b"down"), frame("finish", channel=1)),
         (INVITER, frame("finishSeen", channel=1)),
-        (RECEIVER, frame("open", channel=2, kind=1, name="a.txt", size=len(file), headDigest=digest)),
-        (INVITER, data(2, bytes(8) + sha256().digest())),
-        (RECEIVER, data(2, bytes(8) + file + digest), frame("finish", channel=2)),
-        (INVITER, frame("finishSeen", channel=2), data(2, b"\x01"), frame("finish", channel=2)),
-        (RECEIVER, frame("finishSeen", channel=2)),
         (INVITER, frame("open", channel=3, kind=0, name="unwanted")),
         (RECEIVER, frame("reset", channel=3, reason=1, text="no")),
         (RECEIVER, frame("introduce", fingerprint=_fixed("third"), meshPort=4003, addresses=["192.0.2.3"])),

@@ -229,3 +229,22 @@ def test_a_receipt_for_more_than_was_sent_ends_that_conversation_only(a, b):
         talk.tool.wait_for("state", peer="python", state="notConnected", reason="protocolViolation")
         assert talk.attempt() == NO_SUCH_CONVERSATION
         assert echoes(bystander)
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_frame_counts_by_its_type_alone_whether_or_not_it_is_ignored(a, b, role):
+    with converse(b, a, role) as talk:
+        python = talk.python
+        python.send("data", channel=101, bytes=b"for no channel")
+        python.send("unknown", number=200, extra=b"of a later version")
+        python.send("introduce", fingerprint=bytes(32), meshPort=0, addresses=[])
+        python.send_message(b"arrived")
+        talk.tool.wait_for("message", text="arrived")
+        talk.block(a)
+        python.send_message(b"lost")
+        talk.resume_by_dialling()
+        # With a count too low "arrived" would come twice, and with one too high "lost" would not come.
+        python.send_message(b"new")
+        talk.tool.wait_for("message", text="new")
+        assert [each["text"] for each in talk.tool.all("message")] == ["arrived", "lost", "new"]
+        python.flush()
