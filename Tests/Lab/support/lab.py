@@ -101,7 +101,8 @@ class Host:
         self.links: list[Link] = []
         self.netns = lab._add_netns(self.name)
         self.dir = lab.dir / self.name  # configuration and logs
-        self.dir.mkdir()
+        self.home = self.dir / "home"
+        self.home.mkdir(parents=True)
         self.dbus: subprocess.Popen[str] | None = None
         self._lab, self._number = lab, number
         self._loss, self._partitioned = 0.0, False
@@ -151,8 +152,14 @@ class Host:
     def popen(self, argv: Argv, **options: Any) -> subprocess.Popen[str]:
         """Start a program here, in text mode. The returned pid is the program's own."""
         cwd = Path(options.pop("cwd", ".")).absolute()
+        options["env"] = self._with_own_home(options.get("env", os.environ))
         enter = ["nsenter", f"--target={self._holder.pid}", "--net", "--mount", "--uts", f"--wdns={cwd}"]
         return self._lab._spawn([*enter, "--", *argv], **options)
+
+    def _with_own_home(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Keeps programs out of the real user's files. What a test has set itself stays."""
+        inherited = {item for item in os.environ.items() if item[0] == "HOME" or item[0].startswith("XDG_")}
+        return {"HOME": str(self.home), **dict(environment.items() - inherited)}
 
     def run(self, argv: Argv, *, timeout: float = 30, check: bool = True) -> subprocess.CompletedProcess[str]:
         """Run a program here to its end and capture its output."""

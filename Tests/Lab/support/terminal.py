@@ -22,8 +22,8 @@ class Terminal:
         self.wait_for(r"\S")
 
     def _environment(self) -> str:
-        path, home = shlex.quote(str(BINARY.parent)), shlex.quote(str(self._host.dir))
-        return f"cd {home} && exec env -u NO_COLOR PATH={path}:/usr/bin:/bin HOME={home} LC_ALL=C.UTF-8 PS1='$ ' "
+        path, folder = shlex.quote(str(BINARY.parent)), shlex.quote(str(self._host.dir))
+        return f"cd {folder} && exec env -u NO_COLOR PATH={path}:/usr/bin:/bin LC_ALL=C.UTF-8 PS1='$ ' "
 
     def type(self, text: str) -> None:
         self._tmux("send-keys", "-l", "--", text)
