@@ -1,6 +1,4 @@
 #if !canImport(CryptoKit)
-import VicinityLibc
-
 /// The functions of OpenSSL 3 or 4 that we call, looked up on first use so that the package needs no headers to build.
 final class LibCrypto: Sendable {
     typealias Handle = OpaquePointer?
@@ -53,53 +51,38 @@ final class LibCrypto: Sendable {
 
     /// Uses the first of the libraries that opens.
     init(libraryNames: [String]) throws(SessionError) {
-        let library: UnsafeMutableRawPointer = try Self.openFirst(of: libraryNames)
-        func function<Function>(_ name: String) throws(SessionError) -> Function {
-            guard let address = dlsym(library, name) else { throw Self.unavailable(Self.loaderError ?? name) }
-            return unsafeBitCast(address, to: Function.self)
-        }
+        let library = try SharedLibrary(libraryNames, failure: Self.unavailable)
         // OpenSSL's exit handler would free its state under threads that are still running.
-        let initialise: @convention(c) (UInt64, Input) -> CInt = try function("OPENSSL_init_crypto")
+        let initialise: @convention(c) (UInt64, Input) -> CInt = try library.function("OPENSSL_init_crypto")
         let noExitHandler: UInt64 = 0x0008_0000
         guard initialise(noExitHandler, nil) == 1 else { throw .encryptionFailed }
 
-        version = try function("OpenSSL_version")
-        clearErrors = try function("ERR_clear_error")
-        sha256 = try function("EVP_sha256")
-        newDigest = try function("EVP_MD_CTX_new")
-        freeDigest = try function("EVP_MD_CTX_free")
-        startDigest = try function("EVP_DigestInit_ex")
-        updateDigest = try function("EVP_DigestUpdate")
-        copyDigest = try function("EVP_MD_CTX_copy_ex")
-        finishDigest = try function("EVP_DigestFinal_ex")
-        hmac = try function("HMAC")
-        aes256GCM = try function("EVP_aes_256_gcm")
-        newCipher = try function("EVP_CIPHER_CTX_new")
-        freeCipher = try function("EVP_CIPHER_CTX_free")
-        startCipher = try function("EVP_CipherInit_ex")
-        updateCipher = try function("EVP_CipherUpdate")
-        finishCipher = try function("EVP_CipherFinal_ex")
-        controlCipher = try function("EVP_CIPHER_CTX_ctrl")
-        newPrivateKey = try function("EVP_PKEY_new_raw_private_key")
-        newPublicKey = try function("EVP_PKEY_new_raw_public_key")
-        freeKey = try function("EVP_PKEY_free")
-        rawPublicKey = try function("EVP_PKEY_get_raw_public_key")
-        newAgreement = try function("EVP_PKEY_CTX_new")
-        freeAgreement = try function("EVP_PKEY_CTX_free")
-        startAgreement = try function("EVP_PKEY_derive_init")
-        setAgreementPeer = try function("EVP_PKEY_derive_set_peer")
-        finishAgreement = try function("EVP_PKEY_derive")
-    }
-
-    private static var loaderError: String? { dlerror().map { String(cString: $0) } }
-
-    private static func openFirst(of names: [String]) throws(SessionError) -> UnsafeMutableRawPointer {
-        var reasons: [String] = []
-        for name in names {
-            if let library = dlopen(name, RTLD_LAZY | RTLD_LOCAL) { return library }
-            reasons.append(loaderError ?? name)
-        }
-        throw unavailable(reasons.joined(separator: "; "))
+        version = try library.function("OpenSSL_version")
+        clearErrors = try library.function("ERR_clear_error")
+        sha256 = try library.function("EVP_sha256")
+        newDigest = try library.function("EVP_MD_CTX_new")
+        freeDigest = try library.function("EVP_MD_CTX_free")
+        startDigest = try library.function("EVP_DigestInit_ex")
+        updateDigest = try library.function("EVP_DigestUpdate")
+        copyDigest = try library.function("EVP_MD_CTX_copy_ex")
+        finishDigest = try library.function("EVP_DigestFinal_ex")
+        hmac = try library.function("HMAC")
+        aes256GCM = try library.function("EVP_aes_256_gcm")
+        newCipher = try library.function("EVP_CIPHER_CTX_new")
+        freeCipher = try library.function("EVP_CIPHER_CTX_free")
+        startCipher = try library.function("EVP_CipherInit_ex")
+        updateCipher = try library.function("EVP_CipherUpdate")
+        finishCipher = try library.function("EVP_CipherFinal_ex")
+        controlCipher = try library.function("EVP_CIPHER_CTX_ctrl")
+        newPrivateKey = try library.function("EVP_PKEY_new_raw_private_key")
+        newPublicKey = try library.function("EVP_PKEY_new_raw_public_key")
+        freeKey = try library.function("EVP_PKEY_free")
+        rawPublicKey = try library.function("EVP_PKEY_get_raw_public_key")
+        newAgreement = try library.function("EVP_PKEY_CTX_new")
+        freeAgreement = try library.function("EVP_PKEY_CTX_free")
+        startAgreement = try library.function("EVP_PKEY_derive_init")
+        setAgreementPeer = try library.function("EVP_PKEY_derive_set_peer")
+        finishAgreement = try library.function("EVP_PKEY_derive")
     }
 
     private static func unavailable(_ reason: String) -> SessionError {

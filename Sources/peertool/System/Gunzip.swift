@@ -1,3 +1,5 @@
+import MDNS
+
 /// Unpacks a gzip file piece by piece, with the system's zlib.
 final class Gunzip {
     /// zlib's `z_stream`.
@@ -29,7 +31,9 @@ final class Gunzip {
     private(set) var isWhole: Bool = false
 
     init(name: String) throws(Failure) {
-        let library = try SystemLibrary(["libz.so.1", "libz.1.dylib"], package: "zlib1g", to: "unpack \(name)")
+        let library = try SharedLibrary(["libz.so.1", "libz.1.dylib"]) { reason in
+            Failure(.failure, "cannot unpack \(name) (\(reason)); install the package zlib1g")
+        }
         let start: Start = try library.function("inflateInit2_")
         inflate = try library.function("inflate")
         reset = try library.function("inflateReset")

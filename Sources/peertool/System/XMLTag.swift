@@ -1,3 +1,5 @@
+import MDNS
+
 /// An element of an XML document, as the system's libxml2 reads it.
 struct XMLTag: Equatable {
     struct Problem: Error {
@@ -37,7 +39,9 @@ private final class XMLReader {
 
     init(purpose: String) throws(Failure) {
         let names: [String] = ["libxml2.so.2", "libxml2.so.16", "libxml2.2.dylib"]
-        let library = try SystemLibrary(names, package: "libxml2", to: purpose)
+        let library = try SharedLibrary(names) { reason in
+            Failure(.failure, "cannot \(purpose) (\(reason)); install the package libxml2")
+        }
         open = try library.function("xmlReaderForMemory")
         free = try library.function("xmlFreeTextReader")
         setErrorHandler = try library.function("xmlTextReaderSetErrorHandler")

@@ -1,5 +1,3 @@
-import VicinityLibc
-
 /// The functions of dns_sd.h that we call, looked up on first use so that the package needs no headers to build.
 struct DNSSDLibrary: Sendable {
     typealias Reference = OpaquePointer?
@@ -60,23 +58,19 @@ extension DNSSDLibrary {
     #endif
 
     static func load() throws(SessionError) -> DNSSDLibrary {
-        func unavailable() -> SessionError {
-            let reason: String = dlerror().map { String(cString: $0) } ?? path
-            return SessionError(.network, "cannot load the system's Bonjour (\(reason)); \(advice)")
+        let library = try SharedLibrary([path]) { reason in
+            SessionError(.network, "cannot load the system's Bonjour (\(reason)); \(advice)")
         }
-        guard let library = dlopen(path, RTLD_LAZY | RTLD_LOCAL) else { throw unavailable() }
-        func function<Function>(_ name: String) throws(SessionError) -> Function {
-            guard let address = dlsym(library, name) else { throw unavailable() }
-            return unsafeBitCast(address, to: Function.self)
-        }
-        let setAvahiAllocator: UnsafeMutableRawPointer? = dlsym(library, "avahi_set_allocator")
+        let setAvahiAllocator: UnsafeMutableRawPointer? = library.address(of: "avahi_set_allocator")
         if let setAvahiAllocator { AvahiAllocator.install(through: setAvahiAllocator) }
         let isAvahi: Bool = setAvahiAllocator != nil
         return try DNSSDLibrary(
-            register: function("DNSServiceRegister"), browse: function("DNSServiceBrowse"),
-            queryRecord: function("DNSServiceQueryRecord"), updateRecord: function("DNSServiceUpdateRecord"),
-            reconfirmRecord: isAvahi ? nil : function("DNSServiceReconfirmRecord") as ReconfirmRecord,
-            socketDescriptor: function("DNSServiceRefSockFD"), processResult: function("DNSServiceProcessResult"),
-            deallocate: function("DNSServiceRefDeallocate"))
+            register: library.function("DNSServiceRegister"), browse: library.function("DNSServiceBrowse"),
+            queryRecord: library.function("DNSServiceQueryRecord"),
+            updateRecord: library.function("DNSServiceUpdateRecord"),
+            reconfirmRecord: isAvahi ? nil : library.function("DNSServiceReconfirmRecord") as ReconfirmRecord,
+            socketDescriptor: library.function("DNSServiceRefSockFD"),
+            processResult: library.function("DNSServiceProcessResult"),
+            deallocate: library.function("DNSServiceRefDeallocate"))
     }
 }
