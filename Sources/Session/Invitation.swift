@@ -9,7 +9,7 @@ public final class Invitation: Identifiable, @unchecked Sendable {
 
     let connection: ConnectionID
     private let driver: SessionDriver
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { driver.loop }
     // These belong to the loop's lock.
     private var outcome: InvitationOutcome?
     private var waiters: [Waiter<Void>] = []

@@ -15,13 +15,20 @@ public final class LocalPeer: Sendable {
     ///   - discovery: How advertisers and browsers reach the network. The default is ``SystemDiscovery`` on iOS, and
     ///     ``MulticastDiscovery`` elsewhere.
     ///   - log: Told what the session layer does. Discovery has a handler of its own.
-    public init(
+    public convenience init(
         identity: PeerIdentity, security: SecurityPolicy = SecurityPolicy(),
         discovery: any PeerDiscovery = SystemDiscovery.ifDefault ?? MulticastDiscovery(), log: LogHandler? = nil
     ) {
+        self.init(identity: identity, security: security, discovery: discovery, log: log, on: .real())
+    }
+
+    init(
+        identity: PeerIdentity, security: SecurityPolicy, discovery: any PeerDiscovery, log: LogHandler?,
+        on machine: Machine
+    ) {
         peerID = identity.peerID
         self.discovery = discovery
-        driver = SessionDriver(identity: identity, policy: security, log: log)
+        driver = SessionDriver(identity: identity, policy: security, log: log, on: machine)
     }
 
     /// Creates a local peer with a new identity. The name has 1 to 63 bytes of UTF-8.

@@ -34,7 +34,7 @@ public final class PeerSession: Sendable {
     let id: SessionID
     let driver: SessionDriver
     let transferTurns: TransferTurns
-    let loop: EventLoop = .connections
+    let loop: EventLoop
     /// It belongs to the loop's lock.
     nonisolated(unsafe) let audience: SessionAudience
 
@@ -46,6 +46,7 @@ public final class PeerSession: Sendable {
     init(_ localPeer: LocalPeer, configuration: Configuration, group: GroupRules?) {
         self.localPeer = localPeer
         driver = localPeer.driver
+        loop = driver.loop
         transferTurns = TransferTurns(limit: configuration.maximumChannels)
         audience = loop.withLock { localPeer.driver.openSession(configuration, group: group) }
         id = audience.id
@@ -126,7 +127,7 @@ public final class PeerSession: Sendable {
     func invite(by routes: [Route], expecting peer: PeerID?, context: [UInt8], timeout: Duration) async throws -> PeerID
     {
         try InvitationRequest.check(timeout: timeout)
-        let deadline = SystemClock.now + TimeSpan(timeout)
+        let deadline = loop.now + TimeSpan(timeout)
         let request = InvitationRequest(
             routes: routes, expected: peer?.fingerprint, knownPeer: peer, context: context,
             deadline: deadline, dialDeadline: deadline)

@@ -20,7 +20,7 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
 
     private let id: StreamID
     private let driver: SessionDriver
-    private let loop: EventLoop = .connections
+    var loop: EventLoop { driver.loop }
 
     // What follows belongs to the loop's lock.
     private var unread: [[UInt8]] = []

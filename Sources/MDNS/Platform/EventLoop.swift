@@ -13,6 +13,7 @@ package final class EventLoop: @unchecked Sendable {
     /// Talks to the system's Bonjour, whose calls block for as long as its daemon takes.
     package static let bonjour: EventLoop = EventLoop()
 
+    private let virtualTime: (any VirtualTime)?
     private let lock: ThreadLock = ThreadLock()
     /// Held while waiting for `lock`. Otherwise a busy loop takes the lock back before a waiting thread has woken.
     private let turnstile: ThreadLock = ThreadLock()
@@ -34,10 +35,20 @@ package final class EventLoop: @unchecked Sendable {
     private var lockHolder: pthread_t?
     #endif
 
+    /// A loop on virtual time has no thread, and watches no descriptors.
+    package init(virtualTime: (any VirtualTime)? = nil) { self.virtualTime = virtualTime }
+
+    /// The clock of this loop's timers. It needs no lock.
+    package var now: Instant { virtualTime?.now ?? SystemClock.now }
+    package var isVirtual: Bool { virtualTime != nil }
+
+    /// Whether releasing the lock will resume a task or run the app's code. Call with the lock held.
+    package var hasWorkAfterUnlock: Bool { !deferred.isEmpty }
+
     /// Starts the thread if it is not running yet. Call with the lock held, before the first watch or timer.
     package func start() throws(SystemError) {
         assertLocked()
-        guard wakePipe == nil else { return }
+        guard wakePipe == nil, !isVirtual else { return }
         var ends: [CInt] = [-1, -1]
         try systemCall("pipe") { CloseOnExec.pipe(&ends) }
         let readEnd: CInt = ends[0]
@@ -78,6 +89,7 @@ package final class EventLoop: @unchecked Sendable {
     /// Runs `work` with the lock held, on the loop's thread, before it next waits. Call with the lock held.
     package func soon(_ work: @escaping () -> Void) {
         assertLocked()
+        if let virtualTime { return virtualTime.schedule(at: virtualTime.now, work) }
         queued.append(work)
         wake()
     }
@@ -85,6 +97,7 @@ package final class EventLoop: @unchecked Sendable {
     /// Runs `work` without the lock, on the loop's thread, before it next waits. Call with the lock held.
     package func runUnlocked(_ work: @escaping () -> Void) {
         assertLocked()
+        if isVirtual { return soon { self.afterUnlock(work) } }
         unlockedWork.append(work)
         wake()
     }
@@ -101,11 +114,11 @@ package final class EventLoop: @unchecked Sendable {
 
     @usableFromInline
     package func acquire() {
-        if lock.tryLock() { noteHolder() } else { acquireInTurn() }
+        if lock.tryLock() { noteHolder() } else { acquireFairly() }
     }
 
     /// The loop comes this way after each `poll`, so a thread that waits gets the lock after the present turn.
-    private func acquireInTurn() {
+    private func acquireFairly() {
         turnstile.withLock(lock.lock)
         noteHolder()
     }
@@ -147,6 +160,9 @@ package final class EventLoop: @unchecked Sendable {
 
     func arm(_ timer: LoopTimer, at deadline: Instant, isNew: Bool) {
         if isNew { timers[ObjectIdentifier(timer)] = timer }
+        if let virtualTime {
+            return virtualTime.schedule(at: deadline) { [weak timer] in timer?.fire(ifDueAt: deadline) }
+        }
         if let earliestTimer, earliestTimer <= deadline { return }
         earliestTimer = deadline
         wake()
@@ -182,7 +198,7 @@ package final class EventLoop: @unchecked Sendable {
             release()
             let readyCount: CInt = poll(&entries, nfds_t(entries.count), timeout)
             if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
-            acquireInTurn()
+            acquireFairly()
             isPolling = false
             guard readyCount > 0 else { continue }
             for index in polled.indices where entries[index].revents != 0 {

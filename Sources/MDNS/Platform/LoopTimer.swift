@@ -1,4 +1,4 @@
-/// Calls a handler once at a deadline on `SystemClock.now`. Use it only with the loop's lock held.
+/// Calls a handler once at a deadline on its loop's clock. Use it only with the loop's lock held.
 ///
 /// The loop keeps the timer and its handler alive only while a deadline is set.
 package final class LoopTimer {

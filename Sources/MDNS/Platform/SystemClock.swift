@@ -3,12 +3,12 @@ import VicinityLibc
 /// The machine's clocks.
 package enum SystemClock {
     #if canImport(Darwin)
-    /// Monotonic time that counts sleep. Every deadline uses it.
+    /// Monotonic time that counts sleep. Every real deadline uses it.
     package static var now: Instant { read(CLOCK_MONOTONIC_RAW) }
     /// Monotonic time that stands still during sleep.
     package static var awake: Instant { read(CLOCK_UPTIME_RAW) }
     #else
-    /// Monotonic time that counts sleep. Every deadline uses it.
+    /// Monotonic time that counts sleep. Every real deadline uses it.
     package static var now: Instant { read(CLOCK_BOOTTIME) }
     /// Monotonic time that stands still during sleep.
     package static var awake: Instant { read(CLOCK_MONOTONIC) }

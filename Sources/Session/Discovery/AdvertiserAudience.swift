@@ -1,11 +1,12 @@
 /// An advertiser's events. Those that the app has not taken go with their connection, which bounds the queue.
 /// It belongs to the loop's lock.
 final class AdvertiserAudience: PortAudience {
-    let events: EventQueue<PeerAdvertiser.Event> = EventQueue()
+    let events: EventQueue<PeerAdvertiser.Event>
     /// The connections behind the `verifying` events.
     private var codes: [ConnectionID: PeerCredentials] = [:]
 
     init(driver: SessionDriver) {
+        events = EventQueue(on: driver.loop)
         events.warnOfSecondReader(of: "an advertiser", through: driver)
         events.onTake = { [weak self] event in
             switch event {

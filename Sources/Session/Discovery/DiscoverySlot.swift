@@ -21,7 +21,7 @@ final class DiscoverySlot<Handle: Sendable>: @unchecked Sendable {
         case stop(Handle)
     }
 
-    private let loop: EventLoop = .connections
+    private let loop: EventLoop
     private let stop: @Sendable (Handle) async -> Void
     private let onFailedChange: (SessionError) -> Void
     private var wanted: Run?
@@ -33,8 +33,11 @@ final class DiscoverySlot<Handle: Sendable>: @unchecked Sendable {
     private var waiters: [CheckedContinuation<Void, Never>] = []
 
     /// `onFailedChange` gets, with the lock held, an error that no caller is there to get.
-    init(stop: @escaping @Sendable (Handle) async -> Void, onFailedChange: @escaping (SessionError) -> Void = { _ in })
-    {
+    init(
+        on loop: EventLoop, stop: @escaping @Sendable (Handle) async -> Void,
+        onFailedChange: @escaping (SessionError) -> Void = { _ in }
+    ) {
+        self.loop = loop
         self.stop = stop
         self.onFailedChange = onFailedChange
     }

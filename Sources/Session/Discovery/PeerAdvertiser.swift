@@ -16,7 +16,7 @@ public final class PeerAdvertiser: @unchecked Sendable {
     }
 
     private let driver: SessionDriver
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { driver.loop }
     // What follows belongs to the loop's lock.
     private let audience: AdvertiserAudience
     private let publisher: Publisher?
@@ -54,14 +54,8 @@ public final class PeerAdvertiser: @unchecked Sendable {
     /// The TCP port, or `nil` while stopped.
     public var port: UInt16? { loop.withLock { invitationPort.number } }
 
-    /// The port at each address that this machine has now, loopback last. There is none while it is stopped.
-    public var endpoints: [Endpoint] {
-        guard let port, let all = try? NetworkInterface.all() else { return [] }
-        let usable = all.filter { $0.isUp && $0.hasCarrier && !$0.isReserved }
-        return (usable.filter { !$0.isLoopback } + usable.filter(\.isLoopback)).flatMap { interface in
-            interface.addresses.map { Endpoint($0.address, port: port, interfaceIndex: interface.index) }
-        }
-    }
+    /// The port at each address where it listens now, loopback last. There is none while it is stopped.
+    public var endpoints: [Endpoint] { loop.withLock { invitationPort.number.map(driver.endpoints) ?? [] } }
 
     /// Starts listening and publishing, unless it already is.
     ///

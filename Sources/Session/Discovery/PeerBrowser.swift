@@ -20,10 +20,10 @@ public final class PeerBrowser: @unchecked Sendable {
 
     private let localPeer: LocalPeer
     private let type: ServiceType
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { localPeer.driver.loop }
     // What follows belongs to the loop's lock.
-    let slot: DiscoverySlot<any PeerSearch> = DiscoverySlot(stop: { await $0.stop() })
-    private let queue: EventQueue<Event> = EventQueue()
+    let slot: DiscoverySlot<any PeerSearch>
+    private let queue: EventQueue<Event>
     private var directory: PeerDirectory
     private var unread: [PeerID: [Event]] = [:]
     private var isClosed: Bool = false
@@ -32,6 +32,8 @@ public final class PeerBrowser: @unchecked Sendable {
     public init(_ localPeer: LocalPeer, type: ServiceType) {
         self.localPeer = localPeer
         self.type = type
+        slot = DiscoverySlot(on: localPeer.driver.loop, stop: { await $0.stop() })
+        queue = EventQueue(on: localPeer.driver.loop)
         directory = PeerDirectory(localPeer: localPeer.id, type: type)
         queue.onTake = { [weak self] event in self?.noteTaken(event) }
         queue.warnOfSecondReader(of: "a browser", through: localPeer.driver)

@@ -36,12 +36,12 @@ extension PeerSession {
         let context = context.payloadBytes
         try InvitationRequest.check(timeout: timeout)
         try InvitationRequest.check(context: context)
-        let deadline = SystemClock.now + TimeSpan(timeout)
+        let deadline = loop.now + TimeSpan(timeout)
         while true {
             if let member = credentials(of: peer)?.peer { return member }
             if let nearby = loop.withLock({ localPeer.browsers.sighting(of: peer) }) {
                 return try await invite(
-                    nearby, context: context, timeout: max(deadline - SystemClock.now, .milliseconds(1)).duration)
+                    nearby, context: context, timeout: max(deadline - loop.now, .milliseconds(1)).duration)
             }
             do {
                 if let member = try await call({ try search(for: peer, until: deadline, call: $0) }) { return member }

@@ -7,7 +7,7 @@ final class Publisher: @unchecked Sendable {
     }
 
     let slot: DiscoverySlot<any PeerPublication>
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { localPeer.driver.loop }
     private let localPeer: LocalPeer
     private let report: (Report) -> Void
     private var service: ServiceDescription
@@ -18,7 +18,8 @@ final class Publisher: @unchecked Sendable {
     ) throws(SessionError) {
         self.localPeer = localPeer
         self.report = report
-        slot = DiscoverySlot(stop: { await $0.stop() }, onFailedChange: { report(.failed($0)) })
+        slot = DiscoverySlot(
+            on: localPeer.driver.loop, stop: { await $0.stop() }, onFailedChange: { report(.failed($0)) })
         service = ServiceDescription(
             name: Advertisement.instanceName(for: localPeer.id), type: type, port: 0,
             txt: try Advertisement.txt(for: localPeer.id, discoveryInfo: discoveryInfo))

@@ -27,9 +27,9 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(queue: queue) }
 }
 
-/// The producer's side of an `EventSequence`. It belongs to the lock of `EventLoop.connections`; the producer bounds it.
+/// The producer's side of an `EventSequence`. It belongs to its loop's lock; the producer bounds it.
 final class EventQueue<Element: Sendable>: @unchecked Sendable {
-    private let loop: EventLoop = .connections
+    private let loop: EventLoop
     // These are touched for every message, and no access to them spans a call that could come back here.
     @exclusivity(unchecked) private var elements: Queue<Element> = Queue()
     @exclusivity(unchecked) private var waiters: [Waiter<Void>] = []
@@ -38,6 +38,8 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     @exclusivity(unchecked) var onTake: ((Element) -> Void)?
     private var onSecondReader: (() -> Void)?
     let replySpin: ReplySpin = ReplySpin()
+
+    init(on loop: EventLoop) { self.loop = loop }
 
     var count: Int { elements.count }
     var sequence: EventSequence<Element> { EventSequence(queue: self) }
@@ -88,7 +90,7 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     private func spinDeadline() -> Instant? {
         loop.withLock {
             // The loop's thread has the answer to fetch.
-            guard elements.isEmpty, !isFinished, !loop.isCurrentThread else { return nil }
+            guard elements.isEmpty, !isFinished, !loop.isCurrentThread, !loop.isVirtual else { return nil }
             return replySpin.beginWait(at: SystemClock.now)
         }
     }

@@ -3,13 +3,14 @@
 final class Judges: @unchecked Sendable {
     typealias Closure = @Sendable (PeerCredentials) async -> Bool
 
-    private let loop: EventLoop = .connections
+    private let loop: EventLoop
     private let verifyPeer: Closure?
     private let trust: TrustGate?
     /// The core asks one question at a time about a connection.
     private var questions: [ConnectionID: Task<Void, Never>] = [:]
 
-    init(verifyPeer: Closure?, trust: TrustGate?) {
+    init(verifyPeer: Closure?, trust: TrustGate?, on loop: EventLoop) {
+        self.loop = loop
         self.verifyPeer = verifyPeer
         self.trust = trust
     }

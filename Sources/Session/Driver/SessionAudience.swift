@@ -2,9 +2,10 @@
 /// It belongs to the loop's lock.
 final class SessionAudience {
     let id: SessionID
-    let events: EventQueue<PeerSession.Event> = EventQueue()
+    let events: EventQueue<PeerSession.Event>
     let approvePeer: (@Sendable (PeerCredentials) async -> Bool)?
     weak var group: GroupDriver?
+    private let loop: EventLoop
     private let transferTimeout: TimeSpan
     private let untold: UntoldEvents = UntoldEvents()
     private var observers: [StateObserver] = []
@@ -12,6 +13,8 @@ final class SessionAudience {
 
     init(of id: SessionID, configuration: PeerSession.Configuration, driver: SessionDriver) {
         self.id = id
+        loop = driver.loop
+        events = EventQueue(on: loop)
         approvePeer = configuration.approvePeer
         transferTimeout = TimeSpan(configuration.transferTimeout)
         events.onTake = { [untold] event in
@@ -39,7 +42,7 @@ final class SessionAudience {
     }
 
     func observe(startingWith states: [PeerStateChange]) -> EventSequence<PeerStateChange> {
-        let queue = EventQueue<PeerStateChange>()
+        let queue = EventQueue<PeerStateChange>(on: loop)
         for state in states { queue.append(state) }
         observers.removeAll(where: \.isAbandoned)
         if isFinished { queue.finish() } else { observers.append(StateObserver(queue)) }

@@ -2,7 +2,7 @@
 ///
 /// It has no rules. Its methods need the loop's lock, apart from the `async` ones.
 final class SessionDriver: TransportClient, @unchecked Sendable {
-    let loop: EventLoop = .connections
+    let loop: EventLoop
     let trust: TrustGate?
     private let core: SessionCore
     private let transport: any SessionTransport
@@ -18,14 +18,15 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
     private var invitations: [ConnectionID: Invitation] = [:]
     private var streams: [StreamID: PeerStream] = [:]
 
-    init(identity: PeerIdentity, policy: SecurityPolicy, log: LogHandler?) {
+    init(identity: PeerIdentity, policy: SecurityPolicy, log: LogHandler?, on machine: Machine) {
+        loop = machine.loop
         core = SessionCore(
-            identity: identity, policy: policy, limits: StrangerLimits(descriptorLimit: descriptorLimit()),
-            isLogging: log != nil, randomBytes: Cryptography.randomBytes)
-        transport = SocketTransport(on: loop)
+            identity: identity, policy: policy, limits: StrangerLimits(descriptorLimit: machine.descriptorLimit),
+            isLogging: log != nil, randomBytes: machine.randomBytes)
+        transport = machine.transport
         logHandler = log
-        trust = policy.trustStore.map { TrustGate($0, of: identity.peerID) }
-        judges = Judges(verifyPeer: policy.verifyPeer, trust: trust)
+        trust = policy.trustStore.map { TrustGate($0, of: identity.peerID, on: machine.loop) }
+        judges = Judges(verifyPeer: policy.verifyPeer, trust: trust, on: loop)
         timer = LoopTimer(on: loop) { [weak self] in self?.advance() }
         if let trust { loop.withLock { trust.driver = self } }
     }
@@ -40,7 +41,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     func handle(_ command: Command) {
         loop.assertLocked()
-        core.handle(command, now: SystemClock.now)
+        core.handle(command, now: loop.now)
         drain()
     }
 
@@ -61,6 +62,9 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         return (id, number)
     }
 
+    /// Where others reach a port of ours, loopback last.
+    func endpoints(ofPort number: UInt16) -> [Endpoint] { transport.endpoints(ofPort: number) }
+
     func closePort(_ id: PortID) {
         handle(.closePort(id))
         let audience = ports.removeValue(forKey: id)
@@ -76,12 +80,12 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     func sendIfThereIsRoom(_ message: OutgoingMessage, in session: SessionID) throws(SessionError) -> Bool {
         defer { drain() }
-        return try core.sendIfThereIsRoom(message, in: session, now: SystemClock.now)
+        return try core.sendIfThereIsRoom(message, in: session, now: loop.now)
     }
 
     func enqueue(_ message: OutgoingMessage, in session: SessionID) throws(SessionError) {
         defer { drain() }
-        try core.enqueue(message, in: session, now: SystemClock.now)
+        try core.enqueue(message, in: session, now: loop.now)
     }
 
     func openStream(_ header: ChannelHeader, to peer: PeerID, in session: SessionID) throws(SessionError) -> PeerStream
@@ -136,7 +140,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
     func makeConnectionID() -> ConnectionID { core.makeSerial() }
 
     func handle(_ input: TransportInput) {
-        core.handle(input, now: SystemClock.now)
+        core.handle(input, now: loop.now)
         drain()
     }
 
@@ -146,7 +150,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     private func advance() {
         for audience in sessions.values { core.didTakeEvents(count: audience.takeUntoldCount(), in: audience.id) }
-        core.advance(to: SystemClock.now)
+        core.advance(to: loop.now)
         drain()
     }
 
@@ -157,7 +161,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         loop.assertLocked()
         while let output = core.poll() {
             switch consume output {
-            case .action(let action): transport.perform(action, of: core, for: self, now: SystemClock.now)
+            case .action(let action): transport.perform(action, of: core, for: self, now: loop.now)
             case .event(let event): deliver(event)
             }
         }

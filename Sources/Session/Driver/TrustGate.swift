@@ -1,10 +1,10 @@
 /// Answers the core's questions from a local peer's trust store, off the loop, and tells it when the store changes.
 final class TrustGate: TrustStore.Listener, @unchecked Sendable {
     /// How often the file is read while there are peers, in case another process has forgotten one.
-    private static let watchInterval: Duration = .milliseconds(400)
+    private static let watchInterval: TimeSpan = .milliseconds(400)
 
     let store: TrustStore
-    private let loop: EventLoop = .connections
+    private let loop: EventLoop
     private let issuer: Fingerprint
     // These belong to the loop's lock.
     weak var driver: SessionDriver?
@@ -14,13 +14,17 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
     private var saver: Task<Void, Never>?
     private var lastProblem: SessionError?
 
-    init(_ store: TrustStore, of localPeer: PeerID) {
+    init(_ store: TrustStore, of localPeer: PeerID, on loop: EventLoop) {
+        self.loop = loop
         self.store = store
         issuer = localPeer.fingerprint
         store.add(listener: self)
     }
 
-    deinit { watcher?.cancel() }
+    deinit {
+        // The last reference can go while the lock is held, which a cancellation takes.
+        if let watcher { Task { watcher.cancel() } }
+    }
 
     /// Nobody passes while the store cannot be read.
     func standing(of peer: PeerID, ticketSecret: [UInt8]?) async -> Standing {
@@ -61,8 +65,8 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
     func setWatching(_ isWanted: Bool) {
         if let watcher = watcher.take() { loop.afterUnlock { watcher.cancel() } }
         guard isWanted else { return }
-        watcher = Task { [weak self] in
-            while (try? await Task.sleep(for: Self.watchInterval)) != nil {
+        watcher = Task { [weak self, loop] in
+            while (try? await loop.sleep(for: Self.watchInterval)) != nil {
                 await self?.use { store throws(SessionError) in try store.reload() }
             }
         }

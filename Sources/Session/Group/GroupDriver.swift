@@ -2,8 +2,8 @@
 final class GroupDriver: PortAudience, @unchecked Sendable {
     private static let maximumUnreadCodes: Int = 64
 
-    let events: EventQueue<PeerGroup.Event> = EventQueue()
-    private let loop: EventLoop = .connections
+    let events: EventQueue<PeerGroup.Event>
+    private var loop: EventLoop { session.loop }
     private let session: PeerSession
     private let configuration: PeerGroup.Configuration
     /// The invitations that the app has been asked about.
@@ -19,6 +19,7 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     init(session: PeerSession, configuration: PeerGroup.Configuration) {
         self.session = session
         self.configuration = configuration
+        events = EventQueue(on: session.loop)
         events.warnOfSecondReader(of: "a group", through: session.driver)
         events.onTake = { [weak self] event in self?.noteTaken(event) }
         loop.withLock { session.audience.group = self }

@@ -31,7 +31,7 @@ public final class PeerGroup: @unchecked Sendable {
     let driver: GroupDriver
     private let configuration: Configuration
     private let browser: PeerBrowser
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { session.loop }
     @MainActor private var list: NearbyPeerList?
 
     // What follows belongs to the loop's lock.

@@ -3,6 +3,8 @@ protocol SessionTransport: AnyObject {
     /// Gives the port's number, which the system chooses for 0.
     func listen(_ port: PortID, number: UInt16, for client: any TransportClient) throws(SessionError) -> UInt16
     func stopListening(_ port: PortID)
+    /// The port at each address that takes connections now, loopback last.
+    func endpoints(ofPort number: UInt16) -> [Endpoint]
 
     /// Ends in `opened` or `dialFailed`.
     func dial(_ id: ConnectionID, _ routes: [Route], until deadline: Instant, for client: any TransportClient)

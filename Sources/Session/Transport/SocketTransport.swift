@@ -25,6 +25,13 @@ final class SocketTransport: SessionTransport {
         releaseClientIfIdle()
     }
 
+    func endpoints(ofPort number: UInt16) -> [Endpoint] {
+        let usable = ((try? NetworkInterface.all()) ?? []).filter { $0.isUp && $0.hasCarrier && !$0.isReserved }
+        return (usable.filter { !$0.isLoopback } + usable.filter(\.isLoopback)).flatMap { interface in
+            interface.addresses.map { Endpoint($0.address, port: number, interfaceIndex: interface.index) }
+        }
+    }
+
     func dial(_ id: ConnectionID, _ routes: [Route], until deadline: Instant, for client: any TransportClient)
         throws(SessionError)
     {

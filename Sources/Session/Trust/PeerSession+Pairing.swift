@@ -1,6 +1,6 @@
 extension PeerSession {
     /// How long to wait for discovery to find the issuer elsewhere, when its key has led to someone else or nobody.
-    private static let pairingRetryInterval: Duration = .milliseconds(500)
+    private static let pairingRetryInterval: TimeSpan = .milliseconds(500)
 
     /// Finds the issuer of a ticket among the advertisers of a type, and invites it. Each then trusts the other for good.
     ///
@@ -19,18 +19,18 @@ extension PeerSession {
             browser.stopNow()
             Task { await browser.close() }
         }
-        let deadline = ContinuousClock.now + TimeSpan(timeout).duration
+        let deadline = loop.now + TimeSpan(timeout)
         var failure = SessionError(.unreachable, "the issuer of the ticket does not advertise \(type) nearby")
-        while let issuer = try await Self.find(ticket.issuer, with: browser, until: deadline) {
+        while let issuer = try await find(ticket.issuer, with: browser, until: deadline) {
             do {
-                let left = max(deadline - .now, .milliseconds(1))
+                let left = max(deadline - loop.now, .milliseconds(1)).duration
                 return try await pair(using: ticket, by: issuer.routes, context: context.payloadBytes, timeout: left)
             } catch let error as SessionError where OutgoingInvitations.failuresOfOneRoute.contains(error.code) {
                 // Anyone can advertise the issuer's fingerprint, and may have answered first.
                 localPeer.discovery.reconfirm(issuer, after: error)
                 failure = error
             }
-            try await Task.sleep(for: Self.pairingRetryInterval)
+            try await loop.sleep(for: Self.pairingRetryInterval)
         }
         throw failure
     }
@@ -51,7 +51,7 @@ extension PeerSession {
         try InvitationRequest.check(timeout: timeout)
         // A ticket that works once must not be spent on a pairing that cannot be kept.
         try await BlockingWork.run { try store.checkWritable() }
-        let deadline = SystemClock.now + TimeSpan(timeout)
+        let deadline = loop.now + TimeSpan(timeout)
         let request = InvitationRequest(
             routes: routes, expected: ticket.issuer, context: context, deadline: deadline,
             dialDeadline: deadline, ticketSecret: ticket.secret)
@@ -76,13 +76,13 @@ extension PeerSession {
     }
 
     /// Gives `nil` at the deadline.
-    private static func find(_ key: Fingerprint, with browser: PeerBrowser, until deadline: ContinuousClock.Instant)
+    private func find(_ key: Fingerprint, with browser: PeerBrowser, until deadline: Instant)
         async throws -> NearbyPeer?
     {
-        guard .now < deadline else { return nil }
+        guard loop.now < deadline else { return nil }
         return try await withThrowingTaskGroup(of: NearbyPeer?.self) { group in
-            group.addTask {
-                try await Task.sleep(until: deadline)
+            group.addTask { [loop] in
+                try await loop.sleep(until: deadline)
                 return nil
             }
             group.addTask {

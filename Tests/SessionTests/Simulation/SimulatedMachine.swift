@@ -87,6 +87,7 @@ final class SimulatedMachine: SessionTransport {
         return number
     }
 
+    func endpoints(ofPort number: UInt16) -> [Endpoint] { [Endpoint(address, port: number)] }
     func stopListening(_ port: PortID) { listeners = listeners.filter { $0.value != port } }
 
     func dial(_ id: ConnectionID, _ routes: [Route], until deadline: Instant, for client: any TransportClient) {

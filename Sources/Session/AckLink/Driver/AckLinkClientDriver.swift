@@ -6,7 +6,7 @@ final class AckLinkClientDriver: @unchecked Sendable {
     private static let maximumAddresses: Int = 8
 
     let loop: EventLoop = .connections
-    let events: EventQueue<AckLinkClient.Event> = EventQueue()
+    let events: EventQueue<AckLinkClient.Event> = EventQueue(on: .connections)
     private(set) var machine: AckLinkClientMachine
     private var endpoints: [Endpoint] = []
     private var paths: [Int: AckLinkPath] = [:]

@@ -3,7 +3,7 @@ import MDNS
 /// Runs the server's machine on sockets and the clock. Use it only with the loop's lock held.
 final class AckLinkServerDriver: @unchecked Sendable {
     let loop: EventLoop = .connections
-    let events: EventQueue<AckLinkServer.Event> = EventQueue()
+    let events: EventQueue<AckLinkServer.Event> = EventQueue(on: .connections)
     private(set) var machine: AckLinkServerMachine
     private let sockets: AckLinkServerSockets
     private var timer: LoopTimer?

@@ -1,0 +1,14 @@
+/// What a local peer runs on: this machine, or one of a test network.
+struct Machine {
+    /// Its lock guards all of the peer's state, and its clock drives every timeout.
+    let loop: EventLoop
+    let transport: any SessionTransport
+    let descriptorLimit: Int
+    let randomBytes: (_ count: Int) -> [UInt8]
+
+    static func real() -> Machine {
+        Machine(
+            loop: .connections, transport: SocketTransport(on: .connections),
+            descriptorLimit: VicinityPlatform.descriptorLimit(), randomBytes: Cryptography.randomBytes)
+    }
+}
