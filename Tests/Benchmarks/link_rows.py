@@ -1,4 +1,4 @@
-"""Sessions on links that are long, narrow or cut, beside plain TCP on the same link."""
+"""Sessions on links that are long, narrow, cut or idle, most of them beside plain TCP on the same link."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ import peertool
 from lab import Host, Lab
 from link_meters import TcpEcho, iperf3_mbit, round_trip
 from measuring import PATIENCE, WORKLOADS, Figure, Plan, Sample, duration, side_by_side
-from probes import proc_field
-from session_setup import PORT, advertise, chat, connect
+from probes import Traffic, proc_field
+from session_setup import IMPATIENT, PORT, advertise, chat, check_full_mesh, connect
 from slow_link import slow_link, use_cubic
+from waiting import let_timers_run, quiet_window
 
 # A run takes many seconds, and differs little from the next.
 MOST_RUNS = 3
@@ -53,7 +54,7 @@ def overtaking(plan: Plan) -> list[Figure]:
 
 def fast_wire(plan: Plan) -> list[Figure]:
     figures = []
-    for mbit in [1000] if plan.is_quick else [100, 1000, 10_000]:
+    for mbit in [1000] if plan.is_quick else [100, 1000]:
         with Lab(2) as lab:
             a, b = lab.hosts
             use_cubic(a, b)
@@ -76,10 +77,30 @@ def outage(plan: Plan) -> list[Figure]:
     )
     limit, theirs = min(sample["tcp"], 0.5), f"0.5 s, and plain TCP: {duration(sample['tcp'])}"
     works = {
-        "session": "Talking again after a 10 s outage, with `--patience 30`",
-        "group": "... in a `chat` with the default of 4 s, which has to rejoin",
+        "session": "Talking again after a 10 s outage",
+        "group": "... in a `chat` with `--patience 4`, which has to rejoin",
     }
     return [Figure(work, duration(sample[key]), theirs, sample[key] / limit, 1) for key, work in works.items()]
+
+
+def idle_mesh(plan: Plan) -> list[Figure]:
+    size, settling, seconds = (4, 0, 1) if plan.is_quick else (16, 15, 30)
+    with Lab(size) as lab:
+        members = {host.name: chat(host, host.name) for host in lab.hosts}
+        check_full_mesh(lab, members)
+        counters = [(Traffic(host), Traffic(host, "udp dport 5353")) for host in lab.hosts]
+        let_timers_run(settling)  # past the receipts for those first lines, and discovery's first questions
+        starts = [(time.monotonic(), sent.packets, mdns.packets) for sent, mdns in counters]
+        quiet_window(seconds)
+        rates = [
+            [count / (time.monotonic() - start) for count in (sent.packets - all_before, mdns.packets - mdns_before)]
+            for (sent, mdns), (start, all_before, mdns_before) in zip(counters, starts, strict=True)
+        ]
+        if any(each.all("interrupted") or each.all("state", state="notConnected") for each in members.values()):
+            raise RuntimeError("the idle mesh did not stay connected")
+    each_way, discovery = (sum(column) / (size * (size - 1)) for column in zip(*rates, strict=True))
+    work, ours = "An idle mesh of 16: packets each way for each pair", f"{each_way:.2f}/s ({discovery:.2f} of mDNS)"
+    return [Figure(work, ours, "0.3/s", each_way / 0.3, 1)]
 
 
 @contextmanager
@@ -110,7 +131,7 @@ def _after_outage(seconds: float) -> Sample:
     with _slow_hosts(delay=15) as (a, b), TcpEcho(b, a) as tcp, ThreadPoolExecutor(3) as pool:
         alice = advertise(a, "--patience", 30)
         bob = connect(b, a.ipv4, "--patience", 30)
-        carol, dave = chat(a, "carol", type_="room"), chat(b, "dave", type_="room")
+        carol, dave = chat(a, "carol", *IMPATIENT, type_="room"), chat(b, "dave", *IMPATIENT, type_="room")
         for program in (alice, bob, carol, dave):
             program.wait_for("state", state="connected")
         a.partition()

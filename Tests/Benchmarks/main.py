@@ -33,6 +33,7 @@ ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
     "overtaking": link_rows.overtaking,
     "fast-wire": link_rows.fast_wire,
     "outage": link_rows.outage,
+    "idle-mesh": link_rows.idle_mesh,
     "large-file": file_rows.large_file,
     "small-files": file_rows.small_files,
 }
