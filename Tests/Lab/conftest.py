@@ -19,6 +19,8 @@ def pytest_sessionstart() -> None:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    # The longest waits begin first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: item.path.parent.name not in ("sessions", "apple"))
     if os.environ.get("LAB_FULL") != "1":
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
