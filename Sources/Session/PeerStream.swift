@@ -126,8 +126,8 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         loop.withLock { driver.handle(.stream(id, .reset(reason, text: text))) }
     }
 
-    /// Stops the offer's timeout. Call without the lock.
-    func claim() { loop.withLock { driver.handle(.stream(id, .consume(byteCount: 0))) } }
+    /// Call without the lock.
+    func reportAgain(as header: ChannelHeader) { loop.withLock { driver.handle(.stream(id, .reportAgain(header))) } }
 
     /// Why the stream broke, if it has. Call without the lock.
     var failure: SessionError? { loop.withLock { endError } }

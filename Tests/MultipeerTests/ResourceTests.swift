@@ -85,19 +85,17 @@ struct ResourceTests {
         #expect(Set(alice.resources.all.map(\.content)) == Set((0..<100).map { pattern(100, seed: $0) }))
     }
 
-    @Test func theFilesOfAnOfferArriveAsResourcesAndAFolderIsRefused() async throws {
+    @Test func anOfferOfOneFileArrivesAsAResourceAndOneOfSeveralIsDeclined() async throws {
         let (bob, alice) = try await App.connectedPair()
         let session = try bob.session.relay.session.get()
         let files = try [Sandbox.file(pattern(1)), Sandbox.file(pattern(2))]
-        try await session.sendFiles(at: files, to: alice.me.peerID)
-        try await alice.resources.wait(count: 2)
-        #expect(Set(alice.resources.all.map(\.content)) == [pattern(1), pattern(2)])
-        let folder = Sandbox.folder.appending(path: UUID().uuidString)
-        try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+        try await session.sendFiles(at: [files[0]], to: alice.me.peerID)
+        try await alice.resources.wait(count: 1)
+        #expect(alice.resources.all.map(\.content) == [pattern(1)])
         let error = await #expect(throws: SessionError.self) {
-            try await session.sendFiles(at: [folder], to: alice.me.peerID)
+            try await session.sendFiles(at: files, to: alice.me.peerID)
         }
-        #expect(error?.code == .incompatible)
+        #expect(error?.code == .declined)
     }
 
     @Test func whatCannotStartGivesNoProgressAndAnError() async throws {

@@ -52,6 +52,8 @@ enum StreamCommand {
     case expectData(within: TimeSpan)
     case finish
     case reset(ResetReason, text: String)
+    /// Gives the app another event for a channel that it has let go of.
+    case reportAgain(ChannelHeader)
 }
 
 enum InvitationCommand {

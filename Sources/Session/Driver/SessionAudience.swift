@@ -7,6 +7,7 @@ final class SessionAudience {
     weak var group: GroupDriver?
     private let loop: EventLoop
     private let transferTimeout: TimeSpan
+    private let listBudget: ListBudget = ListBudget()
     private let untold: UntoldEvents = UntoldEvents()
     private var observers: [StateObserver] = []
     private var isFinished: Bool = false
@@ -34,10 +35,10 @@ final class SessionAudience {
     func report(_ stream: PeerStream, header: ChannelHeader) {
         switch header {
         case .stream: events.append(.stream(stream))
-        case .file(let offer):
-            events.append(.file(IncomingFile(stream: stream, offer: offer, timeout: transferTimeout)))
+        case .retired: assertionFailure("The core refuses this kind")
         case .offer(let summary):
-            events.append(.offer(IncomingOffer(stream: stream, summary: summary, timeout: transferTimeout)))
+            let offer = IncomingOffer(stream: stream, summary: summary, timeout: transferTimeout, budget: listBudget)
+            events.append(summary.label.map { .file(IncomingFile(offer, offeredName: $0)) } ?? .offer(offer))
         }
     }
 

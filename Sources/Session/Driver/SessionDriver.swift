@@ -187,7 +187,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         case .handshake(let session, let credentials):
             sessions[session]?.events.append(.handshake(credentials))
         case .channelOpened(let id, let peer, let header):
-            sessions[id.session]?.report(makeStream(id, name: header.name, peer: peer), header: header)
+            sessions[id.session]?.report(streams[id] ?? makeStream(id, name: header.name, peer: peer), header: header)
         case .sessionEnded(let session):
             sessions[session]?.finish()
         case .sessionRemoved(let session):

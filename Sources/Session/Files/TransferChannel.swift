@@ -65,18 +65,4 @@ struct TransferChannel {
     mutating func readOffset(extraTime: TimeSpan = .zero) async throws -> UInt64 {
         UInt64(bigEndianBytes: try await read(exactly: 8, extraTime: extraTime))
     }
-
-    /// Hashes the first `length` bytes of a file, and gives up as soon as either side cancels.
-    func hash(
-        first length: UInt64, readingWith read: @escaping @Sendable (_ count: Int, _ offset: UInt64) throws -> [UInt8]
-    ) async throws -> SHA256Hasher {
-        let hasher: SHA256Hasher = try SHA256Hasher()
-        for offset in stride(from: 0, to: length, by: Self.chunkSize) {
-            try Task.checkCancellation()
-            if let failure = stream.failure { throw failure }
-            let count: Int = Int(min(length - offset, UInt64(Self.chunkSize)))
-            try await BlockingWork.run { hasher.update(try read(count, offset)) }
-        }
-        return hasher
-    }
 }

@@ -33,7 +33,7 @@ enum Upload {
         try await meter.showing {
             try await race(
                 {
-                    _ = try await session.send(selection, to: peer, progress: meter.update) { item in
+                    for item in try await session.send(selection, to: peer, progress: meter.update).items {
                         if Console.printsJSON { Console.print(json: peer.event("sent", JSON(item))) }
                     }
                 },
@@ -50,7 +50,7 @@ enum Upload {
         Console.note("Sent \(title, .bold) to \(peer.styledName) (\(summary))")
     }
 
-    /// Sends one file outside any offer, as the first release does.
+    /// Sends one file, which the receiver's app gets as `.file`.
     static func sendFile(at path: String, to peer: PeerID, in session: PeerSession) async throws {
         let meter = makeMeter(path.split(separator: "/").last.map(String.init) ?? path, to: peer)
         try await meter.showing { try await session.sendFile(at: path, to: peer, progress: meter.update) }

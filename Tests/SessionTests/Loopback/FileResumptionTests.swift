@@ -18,7 +18,7 @@ struct FileResumptionTests {
         try scratch.write(part, to: "inbox/.vicinity-partial/" + Self.samplePart)
         var resumed: UInt64?
         try await FilePair.with { pair in
-            resumed = try await pair.transfer(scratch.write(sample, to: "sample.bin"), to: inbox).reports[0]
+            resumed = try await pair.transfer(scratch.write(sample, to: "sample.bin"), to: inbox).reports.last?
                 .resumedBytes
         }
         #expect(try scratch.read("inbox/sample.bin") == sample)
@@ -37,10 +37,13 @@ struct FileResumptionTests {
     @Test func aReceiverThatClaimsMoreThanTheWholeFileGetsItFromTheStart() async throws {
         try await FilePair.with { pair in
             let sending = pair.send(try scratch.write([7, 8, 9], to: "a.bin"))
-            let stream = try await pair.nextOffer().stream
-            try await stream.write(UInt64.max.bigEndianBytes + SHA256Hasher.hash([]))
+            let file = try await pair.nextOffer()
+            defer { withExtendedLifetime(file) {} }
+            let stream = file.offer.stream
+            try await stream.write([2, 3] + UInt64(4).bigEndianBytes + SHA256Hasher.hash([]))
             var channel = TransferChannel(stream)
-            #expect(try await channel.read(exactly: 11) == [0, 0, 0, 0, 0, 0, 0, 0, 7, 8, 9])
+            for _ in ["item", "file"] { _ = try await channel.read(exactly: Int(channel.read(exactly: 3)[2])) }
+            #expect(try await channel.read(exactly: 14) == [4, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 7, 8, 9])
             stream.cancel()
             #expect(await sending.sessionError?.code == .cancelled)
         }
@@ -68,7 +71,7 @@ struct FileResumptionTests {
         #expect(scratch.names(in: "inbox") == [".vicinity-partial"])
         try await FilePair.with { pair in
             let reports = try await pair.transfer(source, to: inbox).reports
-            #expect(reports.first?.resumedBytes == arrived.value)
+            #expect(reports.last?.resumedBytes == arrived.value)
             #expect(reports.last?.fractionCompleted == 1)
         }
         #expect(try Data(scratch.read("inbox/a.bin")) == Data(bytes))
@@ -78,14 +81,16 @@ struct FileResumptionTests {
     @Test func hashingALongPrefixStopsWhenEitherSideCancels() async throws {
         try await FilePair.with { pair in
             for cancelsTask in [true, false] {
-                let (stream, chunks) = (try pair.offerByHand("a", size: 1), Shared(0))
-                let hashing = Shared<Task<SHA256Hasher, any Error>?>(nil)
+                let (stream, chunks) = (try await pair.offerByHand("a", size: 1), Shared(0))
+                let hashing = Shared<Task<[UInt8], any Error>?>(nil)
                 hashing.update {
                     $0 = Task {
-                        try await TransferChannel(stream).hash(first: 1 << 30) { _, _ in
-                            chunks.update { $0 += 1 }
-                            if cancelsTask { hashing.value?.cancel() } else { stream.cancel() }
-                            return []
+                        try await Interruption.run(watching: stream) { interruption in
+                            try interruption.digest(ofFirst: 1 << 30) { _, _ in
+                                chunks.update { $0 += 1 }
+                                if cancelsTask { hashing.value?.cancel() } else { stream.cancel() }
+                                return []
+                            }
                         }
                     }
                 }

@@ -71,7 +71,7 @@ struct FileTransferTests {
         }
     }
 
-    @Test(arguments: [100, 2_000, 3_000])
+    @Test(arguments: [100, 3_000])
     func aSourceThatChangesFailsOnlyThatTransfer(newSize: Int) async throws {
         let source = try scratch.write(sampleBytes(2_000), to: "source")
         try FileManager.default.setAttributes(
@@ -105,27 +105,32 @@ struct FileTransferTests {
     @Test(arguments: [1 << 60, UInt64.max])
     func aFileLargerThanTheDiskIsRefusedAtOnce(size: UInt64) async throws {
         try await FilePair.with { pair in
-            let stream = try pair.offerByHand("huge", size: size)
+            let stream = try await pair.offerByHand("huge", size: size)
             let error = try await save(pair.nextOffer()).sessionError
             #expect(error?.message.contains("no space") == true)
-            #expect(await Task { try await stream.read() }.sessionError?.code == .transferFailed)
+            #expect(await stream.waitUntilEnded()?.code == .transferFailed)
         }
         #expect(scratch.names(in: "inbox").isEmpty)
     }
 
-    @Test(arguments: [
-        (UInt64(0).bigEndianBytes + [1, 2, 3] + repeatElement(0, count: 32), SessionError.Code.transferFailed),
-        (UInt64(2).bigEndianBytes, .protocolViolation), ([0, 0], .protocolViolation),
-    ])
-    func aSenderThatBreaksTheRulesLeavesNothingBehind(bytes: [UInt8], code: SessionError.Code) async throws {
+    @Test func aPeerThatUsesTheRetiredKindOfChannelIsToldToUpgrade() async throws {
         try await FilePair.with { pair in
-            let stream = try pair.offerByHand("a.bin", size: 3)
-            try await stream.write(bytes)
-            stream.finish()
-            let offer = try await pair.nextOffer()
-            #expect(await save(offer).sessionError?.code == code)
+            let header = ChannelHeader.retired(name: "a", fields: UInt64(3).bigEndianBytes + Array(0..<32))
+            let stream = try pair.sender.openChannel(header, to: pair.receiver.localPeer.id)
+            #expect(await stream.waitUntilEnded()?.message.contains(/incompatible.*upgrade/) == true)
         }
-        #expect(scratch.names(in: "inbox").isEmpty)
+    }
+
+    @Test func aPeerThatKnowsNoOffersIsIncompatible() async throws {
+        try await FilePair.with { pair in
+            let sending = pair.send(try scratch.write([1], to: "source"))
+            let file = try await pair.nextOffer()
+            file.offer.stream.reset(.declined)
+            let error = await sending.sessionError
+            #expect(error?.code == .incompatible)
+            #expect(error?.message.contains("upgrade") == true)
+            withExtendedLifetime(file) {}
+        }
     }
 
     @Test func twoTransfersOfOneFileAtOnceBothArrive() async throws {

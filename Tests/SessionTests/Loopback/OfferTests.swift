@@ -5,6 +5,12 @@ import Testing
 
 @Suite(.timeLimit(.minutes(5)))
 struct OfferTests {
+    static var neverExpiring: PeerSession.Configuration {
+        var configuration = Node.patient
+        configuration.offerTimeout = .seconds(3_600)
+        return configuration
+    }
+
     let scratch: ScratchFolder
     var inbox: String { scratch["inbox"] }
 
@@ -131,21 +137,47 @@ struct OfferTests {
         #expect(scratch.names() == ["tree"])
     }
 
-    @Test func anAppThatKnowsOnlySingleFilesGetsThoseAndNoFolder() async throws {
-        let paths = try (0..<30).map { try scratch.write(sampleBytes($0 == 7 ? 300_000 : $0), to: "out/\($0)") }
-        try await FilePair.with { [inbox] pair in
+    @Test func anAppThatHandlesOnlyFilesGetsEachOfferOfOneAndDeclinesTheRestAtOnce() async throws {
+        let paths = try (0..<2).map { try scratch.write([$0], to: "out/\($0)") }
+        try await FilePair.with(Self.neverExpiring) { [inbox] pair in
             let app = Task {
                 for await case .file(let file) in pair.receiver.events { try await file.save(in: inbox) }
             }
             defer { app.cancel() }
-            let sent = try await pair.send(all: paths).value
-            #expect(sent.items.map(\.path) == paths)
-            let error = await pair.send(all: [paths[0], scratch["out"]]).sessionError
-            #expect(error?.code == .incompatible)
-            #expect(error?.message.contains(scratch["out"] + " is a folder") == true)
+            try await pair.send(paths[0]).value
+            #expect(try await pair.send(all: [paths[1]]).value.items.map(\.path) == [paths[1]])
+            #expect(await pair.send(all: paths).sessionError?.code == .declined)
+            #expect(await pair.send(all: [scratch["out"]]).sessionError?.code == .declined)
         }
-        #expect(scratch.names(in: "inbox") == scratch.names(in: "out"))
-        #expect(try scratch.read("inbox/7") == sampleBytes(300_000))
+        #expect(try [scratch.read("inbox/0"), scratch.read("inbox/1")] == [[0], [1]])
+    }
+
+    @Test func anAppThatHandlesOnlyOffersGetsOneOfOneFileAndDeclinesAFileAtOnce() async throws {
+        let path = try scratch.write([1], to: "a")
+        try await FilePair.with(Self.neverExpiring) { [inbox] pair in
+            let app = Task {
+                for await case .offer(let offer) in pair.receiver.events { try await offer.save(in: inbox) }
+            }
+            defer { app.cancel() }
+            #expect(await pair.send(path).sessionError?.code == .declined)
+            _ = try await pair.send(all: [path]).value
+        }
+        #expect(try scratch.read("inbox/a") == [1])
+    }
+
+    @Test func theListsOfUnansweredOffersAreBoundedUntilOneIsAnswered() async throws {
+        let paths = try (0..<2).map { try scratch.write([$0], to: "\($0)") }
+        try await FilePair.with(Self.neverExpiring) { pair in
+            let sends = (0..<32).map { _ in pair.send(all: paths) }
+            defer { for send in sends { send.cancel() } }
+            var offers: [IncomingOffer] = []
+            for _ in sends { offers.append(try await pair.nextOfferOfSeveral()) }
+            // Each counts a little over 2 MiB.
+            for offer in offers.dropLast() { #expect(try await offer.items().count == 2) }
+            #expect(await failureCode { try await offers[31].items() } == .limitExceeded)
+            offers[0].decline()
+            #expect(try await offers[31].items().count == 2)
+        }
     }
 
     @Test func aBadSelectionFailsBeforeAnythingIsOffered() async throws {

@@ -50,10 +50,14 @@ struct FilePair {
         return (saved, reports.value)
     }
 
-    /// Opens a file's channel, for a test that plays the sender's part itself.
-    func offerByHand(_ name: String, size: UInt64) throws -> PeerStream {
-        let offer = FileOffer(name: name, size: size, headDigest: Array(repeating: 0, count: 32))
-        return try sender.openChannel(.file(offer), to: receiver.localPeer.id)
+    /// Offers one file, for a test that plays the rest of the sender's part itself.
+    func offerByHand(_ name: String, size: UInt64) async throws -> PeerStream {
+        let summary = OfferSummary(
+            name: name, itemCount: 1, totals: OfferTotals(fileCount: 1, size: size), skippedCount: 0,
+            stamp: Array(0..<32), label: name)
+        let stream = try sender.openChannel(.offer(summary), to: receiver.localPeer.id)
+        try await stream.write([1, 0, UInt8(name.utf8.count + 2), 0, UInt8(name.utf8.count)] + name.utf8)
+        return stream
     }
 
     func expectMessagesStillFlow(sourceLocation: SourceLocation = #_sourceLocation) async throws {

@@ -80,6 +80,9 @@ final class Channels {
             admitWaitingWrites()
         case .reset(let reason, let text):
             reset(id, reason, text: text)
+        case .reportAgain(let header):
+            guard table.contains(id) else { return }
+            if closure != nil || !report(id, header: header) { reset(id, .offerDeclined, text: "") }
         }
     }
 
@@ -90,12 +93,13 @@ final class Channels {
             return refuse(id, .busy)
         }
         guard let header else { return refuse(id, .declined) }
+        if case .retired = header {
+            return refuse(id, .failed, text: "incompatible: it takes files only as offers; upgrade the sender")
+        }
         let summary: OfferSummary? = if case .offer(let summary) = header { summary } else { nil }
         guard closure == nil else { return refuse(id, summary == nil ? .declined : .offerDeclined) }
         if let excess = summary?.excess { return refuse(id, .failed, text: excess.description) }
-        guard inbox.deliver(streamID(id), header: header, from: peer, limit: 2 * settings.maximumChannels) else {
-            return refuse(id, .busy)
-        }
+        guard report(id, header: header) else { return refuse(id, .busy) }
         timeouts.offer(id, until: context.now + settings.offerTimeout, outlastsReading: summary != nil)
         context.wake(by: context.now + settings.offerTimeout)
     }
@@ -179,6 +183,11 @@ final class Channels {
         guard remove(id, because: reason.error(by: "this side", text: text)) else { return }
         emit(.reset(reason, text: text, byPeer: false), on: id)
         carrier.send(.reset(channel: id, reason, text: text))
+    }
+
+    /// Gives `false` if the app has too many channels to take.
+    private func report(_ id: UInt32, header: ChannelHeader) -> Bool {
+        inbox.deliver(streamID(id), header: header, from: peer, limit: 2 * settings.maximumChannels)
     }
 
     /// For a channel that the app has not heard of.

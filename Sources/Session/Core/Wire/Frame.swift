@@ -93,21 +93,15 @@ struct Introduction: Equatable {
 
 enum ChannelHeader: Equatable {
     case stream(name: String)
-    case file(FileOffer)
+    /// Kind 1, which is always refused.
+    case retired(name: String, fields: [UInt8])
     case offer(OfferSummary)
 
     var name: String {
         switch self {
         case .stream(let name): name
-        case .file(let offer): offer.name
+        case .retired(let name, _): name
         case .offer(let summary): summary.name
         }
     }
-}
-
-struct FileOffer: Hashable {
-    var name: String
-    var size: UInt64
-    /// The SHA-256 of the first 65,536 bytes.
-    var headDigest: [UInt8]
 }

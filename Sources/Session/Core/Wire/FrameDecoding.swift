@@ -83,7 +83,7 @@ extension FieldReader {
     fileprivate mutating func channelHeader() throws(SessionError) -> ChannelHeader? {
         switch try integer(UInt8.self) {
         case 0: try .stream(name: name())
-        case 1: try .file(FileOffer(name: name(), size: integer(), headDigest: array(SHA256Hasher.digestSize)))
+        case 1: try .retired(name: name(), fields: rest())
         case 2: try .offer(OfferSummary(reading: &self))
         default: nil
         }

@@ -136,11 +136,10 @@ extension [UInt8] {
         case .stream(let name):
             append(0)
             appendName(name)
-        case .file(let offer):
+        case .retired(let name, let fields):
             append(1)
-            appendName(offer.name)
-            appendInteger(offer.size)
-            self += offer.headDigest
+            appendName(name)
+            self += fields
         case .offer(let summary):
             append(2)
             summary.write(to: &self)

@@ -32,7 +32,7 @@ enum CloseReason: UInt8 {
 /// Why a side abandons a stream or file.
 enum ResetReason: UInt8 {
     case cancelled, declined, timedOut, busy, failed
-    /// For an offer of several files, `declined` is the answer of a peer that knows no such offers.
+    /// For an offer of files, `declined` is the answer of a peer that knows no offers.
     case offerDeclined
 
     func error(by actor: String, text: String) -> SessionError {

@@ -1,37 +1,25 @@
-/// A file that a peer offers. Nothing is transferred until the app saves it.
+/// An offer of one file. Nothing is transferred until the app saves it.
 ///
-/// An offer that is neither saved nor declined within the session's `offerTimeout` expires.
-public final class IncomingFile: Identifiable, @unchecked Sendable {
-    /// The sender.
-    public let peer: PeerID
-    /// The sender's name for the file, made safe: it has no path, leading dot or control character.
-    public let name: String
-    /// The size in bytes.
-    public let size: UInt64
+/// Letting go of it without an answer declines it. One that is kept expires after the session's `offerTimeout`.
+public final class IncomingFile: Identifiable, Sendable {
+    /// The name exactly as the sender gave it. It can hold anything, so never use it as a path.
+    public let offeredName: String
 
-    let stream: PeerStream
-    private let offer: FileOffer
-    private let timeout: TimeSpan
-    private let lock: ThreadLock = ThreadLock()
-    private var isAnswered: Bool = false
+    let offer: IncomingOffer
 
-    init(stream: PeerStream, offer: FileOffer, timeout: TimeSpan) {
-        self.stream = stream
-        self.timeout = timeout
+    init(_ offer: IncomingOffer, offeredName: String) {
         self.offer = offer
-        peer = stream.peer
-        name = FileName(offered: offer.name).text
-        size = offer.size
+        self.offeredName = offeredName
     }
 
-    /// The name exactly as the sender gave it. It can hold anything, so never use it as a path.
-    public var offeredName: String { offer.name }
+    /// The sender.
+    public var peer: PeerID { offer.peer }
+    /// The sender's name for the file, made safe: it has no path, leading dot or control character.
+    public var name: String { offer.name }
+    /// The size in bytes, as `IncomingOffer.size` gives it.
+    public var size: UInt64 { offer.size }
 
-    /// Receives the file, and returns its path once it is verified and on disk. Cancel the task to cancel.
-    ///
-    /// An existing file is never replaced: the new one gets a name such as `photo (2).jpg`. What has arrived of an
-    /// interrupted transfer waits in a hidden subfolder, and the next offer of that file resumes from it. A sender that
-    /// sends nothing for the session's `transferTimeout` makes it throw `timedOut`.
+    /// Receives the file as `IncomingOffer.save` does, and returns its path once it is verified and on disk.
     ///
     /// - Parameters:
     ///   - folder: Where the file goes. It is made if it is missing.
@@ -39,37 +27,15 @@ public final class IncomingFile: Identifiable, @unchecked Sendable {
     @discardableResult
     public func save(in folder: String, progress: (@Sendable (TransferProgress) -> Void)? = nil) async throws -> String
     {
-        guard takeAnswer() else {
-            throw SessionError(.invalidArgument, "the offer of \(name) has already been saved or declined")
-        }
-        do {
-            stream.claim()
-            var reception = FileReception(offer, over: stream, timeout: timeout, progress: progress)
-            let savedName: String = try await reception.save(in: folder)
-            return folder.joining(savedName)
-        } catch let failure as SavingFailure {
-            stream.reset(.failed, "the receiver cannot save the file: \(failure.reason)")
-            throw SessionError(failure.code, "cannot save \(name) in \(folder): \(failure.reason)")
-        } catch {
-            stream.reset(after: error)
-            throw error
-        }
+        // An offer fails unless an item has arrived.
+        try await offer.save(in: folder, progress: progress).items[0].path
     }
 
     /// Refuses the file, unless it is already being saved.
-    public func decline() {
-        if takeAnswer() { stream.reset(.declined) }
-    }
+    public func decline() { offer.decline() }
 
     /// Waits until the offer is over, which is the time to take a prompt down.
     ///
     /// - Returns: Why it ended early, or `nil` if the file was saved or the task was cancelled.
-    public func waitUntilEnded() async -> SessionError? { await stream.waitUntilEnded() }
-
-    private func takeAnswer() -> Bool {
-        lock.withLock {
-            defer { isAnswered = true }
-            return !isAnswered
-        }
-    }
+    public func waitUntilEnded() async -> SessionError? { await offer.waitUntilEnded() }
 }

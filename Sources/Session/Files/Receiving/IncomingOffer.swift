@@ -1,7 +1,7 @@
 /// Files and folders that a peer offers together. No content is transferred until the app saves them.
 ///
-/// An offer that is neither saved nor declined within the session's `offerTimeout` expires. If the app lets go of it
-/// without an answer, as one does that knows only `Event.file`, the sender offers the files one by one.
+/// Letting go of it without an answer declines it, except that an offer of one file then comes again as `Event.file`.
+/// One that is kept expires after the session's `offerTimeout`.
 public final class IncomingOffer: Identifiable, @unchecked Sendable {
     /// One of the files and folders that the sender has named.
     public struct Item: Hashable, Sendable {
@@ -17,24 +17,36 @@ public final class IncomingOffer: Identifiable, @unchecked Sendable {
     let stream: PeerStream
     private let summary: OfferSummary
     private let timeout: TimeSpan
+    private let budget: ListBudget
     private let loop: EventLoop = .connections
 
     // What follows belongs to the loop's lock.
     private var isAnswered: Bool = false
+    private var hasReservation: Bool = false
     private var isReadingItems: Bool = false
     private var opening: Result<OfferOpening, any Error>?
     private var waiters: [Waiter<Void>] = []
 
-    init(stream: PeerStream, summary: OfferSummary, timeout: TimeSpan) {
+    init(stream: PeerStream, summary: OfferSummary, timeout: TimeSpan, budget: ListBudget) {
         self.stream = stream
         self.summary = summary
         self.timeout = timeout
+        self.budget = budget
         peer = stream.peer
     }
 
     deinit {
+        if hasReservation { budget.release(for: summary) }
+        guard !isAnswered else { return }
         // The last reference can go while the lock is held.
-        if !isAnswered { Task { [stream] in stream.reset(.declined) } }
+        Task { [stream, summary] in
+            guard summary.isOneFile, summary.label == nil else {
+                return stream.reset(.offerDeclined, "its app does not handle this kind of offer")
+            }
+            var asFile = summary
+            asFile.label = summary.name
+            stream.reportAgain(as: .offer(asFile))
+        }
     }
 
     /// The name of the first item, made safe.
@@ -49,9 +61,11 @@ public final class IncomingOffer: Identifiable, @unchecked Sendable {
     public var size: UInt64 { summary.totals.size }
 
     /// All that would appear in the folder, in the sender's order. It waits for the list, and does not answer the
-    /// offer.
+    /// offer. It throws `limitExceeded` while the lists of the session's other unanswered offers take 64 MiB.
     public func items() async throws -> [Item] {
-        try await readOpening().items.map { Item(name: FileName(offered: $0.name).text, isFolder: $0.isFolder) }
+        guard summary.itemCount != 1 else { return [Item(name: name, isFolder: folderCount > 0)] }
+        try loop.withLock { try reserveList() }
+        return try await readOpening().items.map { Item(name: FileName(offered: $0.name).text, isFolder: $0.isFolder) }
     }
 
     /// Receives everything, and returns once it is verified and on disk. Cancel the task to cancel.
@@ -95,9 +109,18 @@ public final class IncomingOffer: Identifiable, @unchecked Sendable {
 
     private func takeAnswer() -> Bool {
         loop.withLock {
-            defer { isAnswered = true }
-            return !isAnswered
+            if exchange(&hasReservation, with: false) { budget.release(for: summary) }
+            return !exchange(&isAnswered, with: true)
         }
+    }
+
+    private func reserveList() throws(SessionError) {
+        loop.assertLocked()
+        guard !isAnswered, !hasReservation else { return }
+        guard budget.reserve(for: summary) else {
+            throw SessionError(.limitExceeded, "too many unanswered offers have been listed; answer some first")
+        }
+        hasReservation = true
     }
 
     /// A task of its own reads the list, so that any caller can be cancelled without losing a part of it.

@@ -72,7 +72,7 @@ final class OfferStage: @unchecked Sendable {
 
     /// Puts what earlier attempts have left of a file, if anything, in the place of the new, empty one. Gives `false`
     /// if there can be nothing.
-    func restore(_ name: String, in target: Folder, at trail: [EntryName], or single: FileOffer?) throws -> Bool {
+    func restore(_ name: String, in target: Folder, at trail: [EntryName], or single: [UInt8]?) throws -> Bool {
         if hasParts {
             let part = try Self.partName(for: trail + [EntryName(name)])
             // A link would let the transfer write into some other file.

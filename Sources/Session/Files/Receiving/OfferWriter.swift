@@ -20,6 +20,7 @@ final class OfferWriter: @unchecked Sendable {
     /// The bytes of waiting files that the sender may be hashing.
     private(set) var heldBytes: UInt64 = 0
     private let stamp: [UInt8]
+    private let label: String?
     private let stage: OfferStage
     private let flushesEachEntry: Bool
     private var parser: OfferParser
@@ -38,6 +39,7 @@ final class OfferWriter: @unchecked Sendable {
         self.parser = parser
         self.stage = stage
         stamp = summary.stamp
+        label = summary.label
         flushesEachEntry = summary.totals.entryCount <= Self.fewEntries || !stage.destination.canSyncVolume
         listingCursor = FolderCursor(root: stage.tree)
         contentCursor = FolderCursor(root: stage.tree)
@@ -89,7 +91,7 @@ final class OfferWriter: @unchecked Sendable {
         }
         let single =
             entry.depth > 0
-            ? nil : FileOffer(name: stage.items[item].name, size: file.size, headDigest: file.headDigest)
+            ? nil : file.size.bigEndianBytes + file.headDigest + (label ?? stage.items[item].name).utf8
         let held =
             try stage.restore(name, in: folder, at: trail, or: single)
             ? heldPart(of: folder.file(name, creation: .never), upTo: file.size, interruption) : HeldPart()

@@ -15,11 +15,6 @@ struct PartialFile: Sendable {
     let destination: Folder
     private let name: String
 
-    /// The same for every attempt at one file, whoever sends it.
-    static func name(for offer: FileOffer) throws(SessionError) -> String {
-        try "v1-" + key(for: offer.size.bigEndianBytes + offer.headDigest + offer.name.utf8) + partSuffix
-    }
-
     /// The same for offers that begin with one name, so that an offer resumes after its files have changed.
     static func name(for summary: OfferSummary) throws(SessionError) -> String {
         try "v1-" + key(for: Array(summary.name.utf8)) + recordSuffix
@@ -86,23 +81,9 @@ struct PartialFile: Sendable {
     /// The folder beside a record that holds the offer's files.
     var stageName: String { Self.stageName(for: name) }
 
-    /// Gives the synced file the first free form of `finalName`, durably, and returns that.
-    func commit(as finalName: FileName) throws(SystemError) -> String {
-        let chosen = try destination.take(finalName) { form throws(SystemError) in
-            try folder.move(name, toUnused: form, in: destination)
-        }
-        do { try destination.sync() } catch {
-            // The sender will try again, which would double a file that stayed.
-            try? destination.move(chosen, replacing: name, in: folder)
-            throw error
-        }
-        release()
-        return chosen
-    }
-
     /// Moves what an earlier single transfer has left of a file, if anything, to where an offer wants it.
-    func moveIdlePart(of offer: FileOffer, replacing newName: String, in target: Folder) throws {
-        let partName = try Self.name(for: offer)
+    func moveIdlePart(of identity: [UInt8], replacing newName: String, in target: Folder) throws {
+        let partName = try "v1-" + Self.key(for: identity) + Self.partSuffix
         guard let status = folder.status(of: partName), status.isRegular, status.linkCount == 1,
             let part = lockIfIdle(partName)
         else { return }

@@ -7,6 +7,7 @@ package struct FileSelection: Sendable {
     private(set) var totals: OfferTotals = OfferTotals()
     private(set) var timeSum: TimeSum = TimeSum()
     private(set) var stamp: [UInt8] = []
+    private var label: String?
 
     package init(paths: [String]) async throws {
         do {
@@ -14,6 +15,16 @@ package struct FileSelection: Sendable {
         } catch let problem as SourceProblem {
             throw problem.error
         }
+    }
+
+    init(file path: String, named name: String?) async throws {
+        if let size = name?.utf8.count, !(1...FileName.maximumLength).contains(size) {
+            throw SessionError(.invalidArgument, "a file's name has 1 to 255 bytes of UTF-8, and this one has \(size)")
+        }
+        try await self.init(paths: [path])
+        guard summary.isOneFile else { throw SourceProblem(path: path, failure: .irregular).error }
+        label = name ?? names[0]
+        if let name { names = [FileName(offered: name).text] }
     }
 
     /// It blocks.
@@ -36,7 +47,8 @@ package struct FileSelection: Sendable {
 
     var summary: OfferSummary {
         OfferSummary(
-            name: names[0], itemCount: names.count, totals: totals, skippedCount: report.skippedCount, stamp: stamp)
+            name: names[0], itemCount: names.count, totals: totals, skippedCount: report.skippedCount, stamp: stamp,
+            label: label)
     }
 
     private mutating func addItems(at paths: [String], interruption: Interruption) throws {

@@ -24,10 +24,6 @@ struct SourceFile: Sendable {
     private let file: OpenFile
     private let original: FileStatus
 
-    init(path: String) throws(Failure) {
-        try self.init { () throws(SystemError) in try OpenFile(reading: path) }
-    }
-
     /// With `earlier`, the file must still be what that says.
     init(asSeen earlier: FileStatus? = nil, opening open: () throws(SystemError) -> OpenFile) throws(Failure) {
         let status: FileStatus
@@ -42,10 +38,6 @@ struct SourceFile: Sendable {
     }
 
     var size: UInt64 { original.size }
-
-    func offer(named name: String) throws -> FileOffer {
-        try FileOffer(name: name, size: size, headDigest: headDigest())
-    }
 
     func headDigest() throws -> [UInt8] { try SHA256Hasher.hash(read(Int(min(size, Self.headSize)), at: 0)) }
 

@@ -9,6 +9,12 @@ struct OfferSummary: Equatable {
     var skippedCount: Int
     /// It differs whenever anything among the sources does.
     var stamp: [UInt8]
+    /// The sender's name for a file that the app is to get as `Event.file`. It can be any text.
+    var label: String?
+
+    private static let labelFlag: UInt8 = 2
+
+    var isOneFile: Bool { itemCount == 1 && totals.fileCount == 1 && totals.folderCount == 0 }
 
     var excess: OfferLimit? {
         if itemCount > OfferLimit.itemCount { return .items }
@@ -22,6 +28,9 @@ struct OfferSummary: Equatable {
         }
         output.appendInteger(totals.size)
         output += stamp
+        guard let label else { return }
+        output.append(Self.labelFlag)
+        output.appendName(label)
     }
 }
 
@@ -35,6 +44,8 @@ extension OfferSummary {
         skippedCount = try count()
         totals.size = try body.integer()
         stamp = try body.array(SHA256Hasher.digestSize)
+        let flags: UInt8 = body.remaining > 0 ? try body.integer() : 0
+        if flags & Self.labelFlag != 0, isOneFile { label = try body.name() }
     }
 }
 

@@ -51,6 +51,8 @@ final class ResourceReceiver: Sendable {
             progress.note(transfer)
             if transfer.completedBytes == transfer.totalBytes { finishing.insert(progress, from: file.peer) }
         }
+        // With the sender's date, another process would sweep it away as a leftover.
+        utimes(saved.filePath, nil)
         // Nothing of the sender's name reaches the app's paths.
         let url = folder.appending(path: UUID().uuidString)
         try FileManager.default.moveItem(at: saved, to: url)

@@ -172,7 +172,7 @@ final class SessionRelay: @unchecked Sendable {
         case .file(let file):
             receive(file)
         case .offer:
-            // Letting go declines it so that its files come singly, as resources. `decline()` would refuse those too.
+            // One file then comes as `.file`, which `decline()` would prevent. Several are declined.
             break
         default:
             break
