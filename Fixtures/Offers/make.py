@@ -15,6 +15,7 @@ def record(kind: int, body: bytes) -> bytes:
 
 def main() -> None:
     summary = name("trip") + struct.pack(">IIIIQ", 2, 2, 2, 7, 8) + bytes(range(32))
+    summary += b"\0"  # no flags: in this file, no frame's end shows where the summary stops
     channel = b"".join(
         [
             record(1, b"\x01" + name("trip")),

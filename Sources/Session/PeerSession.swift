@@ -33,7 +33,7 @@ public final class PeerSession: Sendable {
 
     let id: SessionID
     let driver: SessionDriver
-    let transferTurns: TransferTurns
+    let transferLines: TransferLines
     let loop: EventLoop
     /// It belongs to the loop's lock.
     nonisolated(unsafe) let audience: SessionAudience
@@ -47,7 +47,7 @@ public final class PeerSession: Sendable {
         self.localPeer = localPeer
         driver = localPeer.driver
         loop = driver.loop
-        transferTurns = TransferTurns(limit: configuration.maximumChannels)
+        transferLines = TransferLines(limit: configuration.maximumChannels)
         audience = loop.withLock { localPeer.driver.openSession(configuration, group: group) }
         id = audience.id
     }

@@ -26,7 +26,7 @@ struct TransferChannel {
     func write(_ bytes: [UInt8]) async throws {
         let watchdog = timeout.map { timeout in
             Task {
-                try await Task.sleep(for: timeout.duration)
+                try await stream.loop.sleep(for: timeout)
                 stream.reset(.timedOut, "the sender read no more answers")
             }
         }

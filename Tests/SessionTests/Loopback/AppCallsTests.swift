@@ -244,7 +244,8 @@ struct AppCallsTests {
         configuration.transferTimeout = .milliseconds(1)
         let scratch = try ScratchFolder()
         try await FilePair.with(configuration) { pair in
-            _ = try pair.offerByHand("a.bin", size: 10)
+            let stream = try await pair.offerByHand("a.bin", size: 10)
+            defer { withExtendedLifetime(stream) {} }
             #expect(await failureCode { try await pair.nextOffer().save(in: scratch.path) } == .timedOut)
             try await pair.expectMessagesStillFlow()
         }

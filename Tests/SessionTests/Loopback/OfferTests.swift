@@ -174,7 +174,7 @@ struct OfferTests {
             for _ in sends { offers.append(try await pair.nextOfferOfSeveral()) }
             // Each counts a little over 2 MiB.
             for offer in offers.dropLast() { #expect(try await offer.items().count == 2) }
-            #expect(await failureCode { try await offers[31].items() } == .limitExceeded)
+            #expect(await failureCode { _ = try await offers[31].items() } == .limitExceeded)
             offers[0].decline()
             #expect(try await offers[31].items().count == 2)
         }

@@ -18,7 +18,7 @@ public final class IncomingOffer: Identifiable, @unchecked Sendable {
     private let summary: OfferSummary
     private let timeout: TimeSpan
     private let budget: ListBudget
-    private let loop: EventLoop = .connections
+    private var loop: EventLoop { stream.loop }
 
     // What follows belongs to the loop's lock.
     private var isAnswered: Bool = false

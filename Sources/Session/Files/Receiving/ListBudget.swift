@@ -1,12 +1,10 @@
-import Synchronization
-
 /// Bounds the memory that the lists of a session's unanswered offers take.
 final class ListBudget: Sendable {
     static let limit: Int = 64 << 20
     /// What an item takes beyond its name.
     private static let itemOverhead: Int = 64
 
-    private let spent: Mutex<Int> = Mutex(0)
+    private let spent: Guarded<Int> = Guarded(0)
 
     /// Gives `false` if the list does not fit.
     func reserve(for summary: OfferSummary) -> Bool {

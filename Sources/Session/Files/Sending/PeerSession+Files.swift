@@ -30,7 +30,7 @@ extension PeerSession {
         at path: String, named name: String? = nil, to peer: PeerID,
         progress: (@Sendable (TransferProgress) -> Void)? = nil
     ) async throws {
-        _ = try await transferTurns.take(to: peer) {
+        _ = try await transferLines.run(to: peer) {
             try await offer(FileSelection(file: path, named: name), to: peer, progress: progress)
         }
     }
@@ -38,7 +38,7 @@ extension PeerSession {
     package func send(
         _ selection: FileSelection, to peer: PeerID, progress: (@Sendable (TransferProgress) -> Void)?
     ) async throws -> TransferReport {
-        try await transferTurns.take(to: peer) { try await offer(selection, to: peer, progress: progress) }
+        try await transferLines.run(to: peer) { try await offer(selection, to: peer, progress: progress) }
     }
 
     private func offer(

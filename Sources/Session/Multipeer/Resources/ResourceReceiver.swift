@@ -12,7 +12,7 @@ final class ResourceReceiver: Sendable {
     let underWay: PendingResources = PendingResources()
     /// Those of them that have all their bytes, so that their sender may know already that they have arrived.
     let finishing: PendingResources = PendingResources()
-    private let lines: WeakTable<PeerID, Turns> = WeakTable()
+    private let lines: WeakTable<PeerID, WaitingLine> = WeakTable()
     private let hasSwept: Locked<Bool> = Locked(false)
 
     /// `finish` is called on the queue.
@@ -20,7 +20,7 @@ final class ResourceReceiver: Sendable {
         _ file: IncomingFile, progress: ResourceProgress, on queue: CallbackQueue,
         finish: @escaping @Sendable (URL?, MCError?) -> Void
     ) {
-        let line = lines.value(for: file.peer) { Turns(width: ResourceSender.transfersAtOnce) }
+        let line = lines.value(for: file.peer) { WaitingLine(width: ResourceSender.transfersAtOnce) }
         let place = line.join()
         underWay.insert(progress, from: file.peer)
         let report: @Sendable (URL?, MCError?) -> Void = { [self] url, error in
@@ -34,7 +34,7 @@ final class ResourceReceiver: Sendable {
         progress.run {
             defer { line.leave(place) }
             do {
-                try await place.waitForTurn()
+                try await place.waitUntilAdmitted()
                 let url = try await self.save(file, progress: progress)
                 progress.complete()
                 report(url, nil)

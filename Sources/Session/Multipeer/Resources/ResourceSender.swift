@@ -5,7 +5,7 @@ import Session
 final class ResourceSender: Sendable {
     static let transfersAtOnce: Int = 8
 
-    private let lines: WeakTable<PeerID, Turns> = WeakTable()
+    private let lines: WeakTable<PeerID, WaitingLine> = WeakTable()
 
     func send(
         _ url: URL, named name: String, to peer: PeerID, in session: PeerSession,
@@ -17,12 +17,12 @@ final class ResourceSender: Sendable {
         let name = try ChannelName.encode(name)
         let attributes = try FileManager.default.attributesOfItem(atPath: url.resolvingSymlinksInPath().filePath)
         let progress = ResourceProgress(size: attributes[.size] as? UInt64 ?? 0)
-        let line = lines.value(for: peer) { Turns(width: Self.transfersAtOnce) }
+        let line = lines.value(for: peer) { WaitingLine(width: Self.transfersAtOnce) }
         let place = line.join()
         progress.run {
             defer { line.leave(place) }
             do {
-                try await place.waitForTurn()
+                try await place.waitUntilAdmitted()
                 try await session.sendFile(at: url, named: name, to: peer, progress: progress.note)
                 progress.complete()
                 finish(nil)

@@ -1,11 +1,11 @@
 /// Lets a few tasks work at once, and the rest in the order in which they came.
-final class Turns: Sendable {
+final class WaitingLine: Sendable {
     /// A place in the line. It must be given back with `leave`, whether or not its turn has come.
     final class Place: Sendable {
         fileprivate let signal: (stream: AsyncStream<Void>, continuation: AsyncStream<Void>.Continuation) =
             AsyncStream.makeStream()
 
-        func waitForTurn() async throws {
+        func waitUntilAdmitted() async throws {
             for await _ in signal.stream {}
             try Task.checkCancellation()
         }
