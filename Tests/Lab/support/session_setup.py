@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 from contextlib import suppress
+from typing import Any
 
 import peertool
 from lab import Host, Lab, polling
@@ -28,9 +29,10 @@ def advertise(host: Host, *flags: Word) -> Program:
     return alice
 
 
-def connect(host: Host, address: str, *flags: Word, port: int = PORT) -> Program:
+def connect(host: Host, address: str, *flags: Word, port: int = PORT, **options: Any) -> Program:
     """Start bob."""
-    return peertool.start(host, "connect", "--address", f"{address}:{port}", "--name", "bob", "--json", *flags)
+    words = ["--address", f"{address}:{port}", "--name", "bob", "--json", *flags]
+    return peertool.start(host, "connect", *words, **options)
 
 
 def chat(host: Host, name: str, *flags: Word, type_: str = "demo") -> Program:
