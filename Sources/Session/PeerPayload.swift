@@ -6,7 +6,7 @@ public protocol PeerPayload {
 
 extension [UInt8]: PeerPayload {
     /// The array itself.
-    public var payloadBytes: [UInt8] { self }
+    @inlinable public var payloadBytes: [UInt8] { self }
 }
 
 extension ArraySlice<UInt8>: PeerPayload {

@@ -20,12 +20,13 @@ extension PeerSession {
         public var maximumQueuedBytes: Int = 16 << 20
         /// How many streams and files each side of a connection can have open.
         public var maximumChannels: Int = 64
-        /// The time between heartbeats, 10 ms at least.
+        /// The time between heartbeats while anything is sent, 10 ms at least. Idle peers ask each other far less often.
         public var heartbeatInterval: Duration = .seconds(1)
-        /// The silence after which a peer counts as lost, two heartbeat intervals at least. Until then an outage, a broken
+        /// How long a peer may leave heartbeats unanswered, two intervals at least. Until then an outage, a broken
         /// connection or a new address loses nothing. The shorter of two peers' timeouts decides.
-        public var heartbeatTimeout: Duration = .seconds(4)
-        /// How long a peer that takes no messages may hold up a send to several peers before it is disconnected.
+        public var heartbeatTimeout: Duration = .seconds(30)
+        /// How long a peer that takes no messages may hold up a send to several peers before it is disconnected. An
+        /// outage does not count.
         public var stallTimeout: Duration = .seconds(10)
         /// How long an incoming stream or file waits for the app to use it.
         public var offerTimeout: Duration = .seconds(60)
@@ -39,8 +40,6 @@ extension PeerSession {
         public var approvePeer: (@Sendable (PeerCredentials) async -> Bool)?
         /// Whether the peer hears that a stream has arrived only once the app has read it to its end.
         package var confirmsStreamsWhenRead: Bool = false
-        /// Tests turn it off to play a peer of the first release.
-        var offersResumption: Bool = true
         #if canImport(Darwin) && !os(macOS)
         var losesSocketsWhileSuspended: Bool = true
         #else

@@ -22,13 +22,18 @@ public final class PeerSession: Sendable {
         case interrupted(PeerID)
         /// An interrupted peer is back, and nothing was lost.
         case restored(PeerID)
+        /// The peer that is about to be `connected` was connected before, and is back with a new session: it has
+        /// restarted, and knows nothing of what it was told.
+        case restarted(PeerID)
+        /// A group has given up this many of its messages to this peer while it was away. The rest follow.
+        case missed(PeerID, count: Int)
     }
 
     /// The identity and policy under which the session connects.
     public let localPeer: LocalPeer
     /// Everything that happens, in order. Reliable messages are never dropped: while they lie unread, senders wait.
     ///
-    /// Read it in one loop. A second one would take events from the first, so other code uses ``stateChanges()``.
+    /// Each running loop gets every event, and the slowest sets the pace.
     public var events: EventSequence<Event> { audience.events.sequence }
 
     let id: SessionID
@@ -58,19 +63,20 @@ public final class PeerSession: Sendable {
     }
 
     /// Runs `body` with a new session, and closes the session afterwards.
-    public static nonisolated(nonsending) func withSession<Value, Failure: Error>(
+    ///
+    /// It throws if closing had to give up on a peer that had not received all that was sent to it.
+    public static nonisolated(nonsending) func withSession<Value>(
         _ localPeer: LocalPeer, configuration: Configuration = Configuration(),
-        _ body: nonisolated(nonsending) (PeerSession) async throws(Failure) -> Value
-    ) async throws(Failure) -> Value {
-        let session: PeerSession = PeerSession(localPeer, configuration: configuration)
-        do {
-            let value: Value = try await body(session)
-            await session.close()
-            return value
-        } catch {
+        _ body: nonisolated(nonsending) (PeerSession) async throws -> Value
+    ) async throws -> Value {
+        let session = PeerSession(localPeer, configuration: configuration)
+        let value: Value
+        do { value = try await body(session) } catch {
             await session.close()
             throw error
         }
+        if let loss = await session.closeReportingLoss() { throw loss }
+        return value
     }
 
     /// The present state of each peer that is connecting or connected, and then every change, until `close()`.
@@ -80,7 +86,7 @@ public final class PeerSession: Sendable {
         loop.withLock { audience.observe(startingWith: driver.read { $0.states(in: id) }) }
     }
 
-    /// The thread that runs all sessions' sockets, for a task that needs the lowest latency.
+    /// The thread that runs all sessions' sockets, as an executor. The default executor answers sooner.
     ///
     /// Inside `withTaskExecutorPreference(PeerSession.networkExecutor)`, an event wakes its task without a thread hop. While
     /// that task runs, no connection makes progress, so it must not block or compute for long.
@@ -151,8 +157,9 @@ public final class PeerSession: Sendable {
 
     /// Disconnects one peer, or withdraws the invitation to it. In a mesh it stays connected to the other members.
     ///
-    /// What is queued for the peer goes first, unless it takes nothing for 5 s or the task is cancelled. If the peer is
-    /// interrupted, that waits until it is back or lost.
+    /// What is queued for the peer goes first, for as long as it keeps taking it and through an outage. If it takes
+    /// nothing for `heartbeatTimeout`, or the task is cancelled, both sides see `notConnected` with the code `tooSlow`,
+    /// and ``flush(to:)`` throws.
     public func disconnect(_ peer: PeerID) async { await leave { .disconnect(peer, $0) } }
 
     /// Disconnects every peer as `disconnect(_:)` does. The session can be used again.
@@ -167,6 +174,9 @@ public final class PeerSession: Sendable {
     /// Disconnects every peer as `disconnect(_:)` does, and ends `events`.
     public func close() async { await leave { .close($0) } }
 
+    /// Gives the reason if a peer may lack something that was sent to it.
+    package func closeReportingLoss() async -> SessionError? { await leave { .close($0) } }
+
     func openChannel(_ header: ChannelHeader, to peer: PeerID) throws(SessionError) -> PeerStream {
         try loop.withLock { () throws(SessionError) in try driver.openStream(header, to: peer, in: id) }
     }
@@ -177,7 +187,8 @@ public final class PeerSession: Sendable {
         try await driver.call({ .session(id, try command($0)) }, withdrawal: { [id] in .session(id, .cancel($0)) })
     }
 
-    private func leave(_ command: (CallID) -> SessionCommand) async {
+    @discardableResult
+    private func leave(_ command: (CallID) -> SessionCommand) async -> SessionError? {
         await driver.waitForGoodbyes(loop.withLock { driver.beginGoodbyes { .session(id, command($0)) } })
     }
 

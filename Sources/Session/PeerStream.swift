@@ -1,7 +1,8 @@
 /// A named, two-way byte stream to one peer, with flow control of its own.
 ///
-/// It stays open until both sides have called `finish()`, either calls `cancel()`, or the connection ends. Iterating over
-/// it gives what `read()` gives.
+/// It stays open until both sides have finished, either calls `cancel()`, or the connection ends. A side that has only
+/// read need not finish: letting go of the stream does that, or cancels it if bytes are left unread. Iterating over it
+/// gives what `read()` gives.
 public final class PeerStream: AsyncSequence, @unchecked Sendable {
     /// The iterator of a `PeerStream`.
     public struct AsyncIterator: AsyncIteratorProtocol {
@@ -41,6 +42,11 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         self.driver = driver
     }
 
+    deinit {
+        // The last reference can go while the lock is held.
+        if life == .open { Task { [driver, id] in driver.loop.withLock { driver.release(id) } } }
+    }
+
     /// Creates an iterator.
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(stream: self) }
 
@@ -49,8 +55,9 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
     /// If the connection ends first, it gives what had arrived and then throws. Cancelling the task loses nothing.
     public nonisolated(nonsending) func read() async throws -> [UInt8]? { try await read(timeout: nil) }
 
-    /// Queues bytes. It suspends while 1 MiB is already waiting on this stream.
-    public nonisolated(nonsending) func write(_ bytes: [UInt8]) async throws {
+    /// Queues bytes, `Data` or a `String`. It suspends while 1 MiB is already waiting on this stream.
+    public nonisolated(nonsending) func write(_ payload: some PeerPayload) async throws {
+        let bytes = payload.payloadBytes
         try await driver.call { call in
             if let endError { throw endError }
             guard !hasFinished else { throw SessionError(.closed, "the stream was written to after finish()") }
@@ -58,11 +65,6 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         } withdrawal: { [id] call in
             .stream(id, .cancelWrite(call))
         }
-    }
-
-    /// Queues `Data` or a `String`, as it does bytes.
-    public nonisolated(nonsending) func write(_ payload: some PeerPayload) async throws {
-        try await write(payload.payloadBytes)
     }
 
     /// Ends this side's direction, after what has been written. Reading goes on.
@@ -74,7 +76,7 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
     }
 
     /// Calls `finish()`, and waits until everything written has reached the peer's session. It throws if the stream or
-    /// the connection ends first. Use it before closing the session, which does not wait long for a slow reader.
+    /// the connection ends first.
     public func finishAndFlush() async throws {
         finish()
         try await loop.wait { (waiter: Waiter<Void>) in

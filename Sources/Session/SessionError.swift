@@ -45,7 +45,7 @@ public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
         case peerLeft
         /// The connection broke, or the peer fell silent.
         case connectionLost
-        /// A peer stopped reading messages while others waited, and was disconnected for it.
+        /// A peer stopped reading while others waited, or while this side was leaving, and did not get everything.
         case tooSlow
         /// Bytes were damaged on the way, or one side broke the protocol.
         case protocolViolation
@@ -65,12 +65,14 @@ public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
         case tooFarBehind
         /// A stored trust store cannot be read.
         case damagedTrustStore
+        /// A send has waited a whole timeout for a peer to read, while this app left that peer's messages unread too.
+        case deadlock
     }
 
     /// Why a peer has ended the connection in good order.
     @nonexhaustive
     public enum Departure: String, Hashable, Sendable {
-        /// It has disconnected or closed. A peer of the first release gives no other reason.
+        /// It has disconnected or closed.
         case left
         /// Its group is suspended, and means to come back.
         case suspended

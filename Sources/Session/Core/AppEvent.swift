@@ -8,6 +8,8 @@ enum AppEvent {
     indirect case state(SessionID, PeerID, PeerState)
     indirect case interrupted(SessionID, PeerID)
     indirect case restored(SessionID, PeerID)
+    indirect case restarted(SessionID, PeerID)
+    indirect case missed(SessionID, PeerID, count: Int)
     indirect case handshake(SessionID, PeerCredentials)
     indirect case channelOpened(StreamID, PeerID, ChannelHeader)
 

@@ -54,6 +54,8 @@ enum StreamCommand {
     case reset(ResetReason, text: String)
     /// Gives the app another event for a channel that it has let go of.
     case reportAgain(ChannelHeader)
+    /// The app holds the stream no longer.
+    case release
 }
 
 enum InvitationCommand {
@@ -86,10 +88,8 @@ struct OutgoingMessage {
     let bytes: [UInt8]
     let recipients: Recipients
     let delivery: PeerSession.Delivery
-    var reachesAwayMembers: Bool = false
+    /// Whether the task that sends it runs a loop over the session's events, which stands still while it waits.
+    var isFromEventLoop: Bool = false
 
-    var queued: QueuedMessage {
-        QueuedMessage(
-            bytes: bytes, kind: reachesAwayMembers ? .forMember : delivery == .reliable ? .reliable : .unreliable)
-    }
+    var queued: QueuedMessage { QueuedMessage(bytes: bytes, isReliable: delivery == .reliable) }
 }

@@ -43,6 +43,8 @@ enum ProtocolLimits {
     static let unreportedLosses: Int = 256
     static let awayMembers: Int = 64
     static let rememberedSeries: Int = 1024
+    /// Peers whose restart a session would notice, and members that a group would tell what they have missed.
+    static let rememberedPeers: Int = 1024
 
     static let dialStagger: TimeSpan = .milliseconds(100)
     static let dialTimeout: TimeSpan = .seconds(8)
@@ -52,7 +54,7 @@ enum ProtocolLimits {
     static let handshakeTimeout: TimeSpan = .seconds(10)
     static let longestInvitation: TimeSpan = .seconds(3600)
     static let confirmTimeout: TimeSpan = .seconds(10)
-    /// How long a closing connection waits for a peer that takes nothing more.
+    /// How long a goodbye waits for a peer that is owed nothing else.
     static let drainTimeout: TimeSpan = .seconds(5)
     static let longestLinger: TimeSpan = .seconds(120)
     /// How long a cancelled task waits for its goodbyes.
@@ -61,6 +63,8 @@ enum ProtocolLimits {
     static let secondDialDelay: TimeSpan = .seconds(2)
     static let meshDialPause: TimeSpan = .milliseconds(20)
     static let joinTimeout: TimeSpan = .seconds(30)
+    /// How long an idle pair says nothing, at most.
+    static let longestQuiet: TimeSpan = .seconds(10)
     /// How late a heartbeat may be before the conversation counts as interrupted.
     static let heartbeatSlack: TimeSpan = .milliseconds(500)
     static let resumptionDialInterval: TimeSpan = .milliseconds(250)

@@ -82,7 +82,7 @@ final class SessionCore {
         case .refused(let id, let route):
             resumption(of: context.connections[id])?.noteRefusal(at: route)
         case .routeLost(let id):
-            conversation(on: context.connections[id])?.resumption?.noteLostRoute()
+            conversation(on: context.connections[id])?.resumption.noteLostRoute()
         case .progress(let id, let progress):
             context.connections[id]?.note(progress)
             conversation(on: context.connections[id])?.note(progress)
@@ -107,7 +107,7 @@ final class SessionCore {
         drainQueues()
     }
 
-    /// Offers a connection's next bytes to `sink`, which gives how many it took.
+    /// Hands a connection's next bytes to `sink`, which gives how many it took.
     func write(to id: ConnectionID, batchSize: Int, now: Instant, using sink: (UnsafeRawBufferPointer) -> Int) {
         guard let connection = context.connections[id] else { return }
         context.now = now
@@ -176,6 +176,7 @@ final class SessionCore {
         throws(SessionError) -> Bool
     {
         if message.delivery != .reliable { context.now = now() }
+        defer { if context.hasNotices { drainQueues() } }
         return try session(id).sends.sendIfThereIsRoom(message)
     }
 
@@ -194,7 +195,7 @@ final class SessionCore {
     func didTakeEvents(count: Int, in id: SessionID) {
         guard let peers = sessions[id]?.peers else { return }
         for (conversation, cost) in peers.inbox.didTakeEvents(count: count) {
-            peers.allConversations[conversation]?.messages.didConsume(cost: cost)
+            peers.allConversations[conversation]?.didConsume(cost: cost)
         }
         drainQueues()
     }
@@ -210,7 +211,7 @@ final class SessionCore {
         return PeerStatus(
             state: state, credentials: conversation?.credentials,
             roundTripTime: conversation?.carrier.connection?.roundTripTime,
-            isInterrupted: conversation?.resumption?.isInterrupted == true)
+            isInterrupted: conversation?.resumption.isInterrupted == true)
     }
 
     // MARK: Between the parts
@@ -258,7 +259,7 @@ final class SessionCore {
             conversation(on: connection)?.receive(frames)
             return
         case .receipt(let count): conversation(on: connection)?.noteReceipt(messageCount: count)
-        case .beat: conversation(on: connection)?.beat()
+        case .beat(let hasPinged): conversation(on: connection)?.beat(hasPinged: hasPinged)
         case .pinged: conversation(on: connection)?.notePing()
         case .handshakeCompleted:
             if let resumption = resumption(of: connection) {
@@ -296,7 +297,7 @@ final class SessionCore {
     /// Any of the local peer's ports takes a resumption for any of its sessions.
     private func receive(_ resume: Resume, on connection: Connection) {
         incoming.release(connection.id)
-        let named = sessions.values.lazy.flatMap(\.peers.allConversations.values).compactMap(\.resumption)
+        let named = sessions.values.lazy.flatMap(\.peers.allConversations.values).map(\.resumption)
             .first { $0.isNamed(by: resume.token, from: connection.peer) }
         guard let resumption = resumption(of: connection) ?? named else {
             return connection.refuseResumption(.unknownConversation)

@@ -82,7 +82,7 @@ final class SessionState {
             disconnect(peer, saying: .removed, call: call)
         case .disconnectAll(let call):
             searches.end(nil, with: .failure(.disconnectedHere))
-            peers.disconnect(nil, saying: group?.isSuspended == true ? .suspended : .leaving)
+            peers.disconnect(nil, saying: group?.isSuspended == true ? .suspended : .leaving, isAwaited: call != nil)
             mesh.close()
             finish(call, afterGoodbyesTo: nil)
         case .close(let call):
@@ -104,10 +104,14 @@ final class SessionState {
         case .portNeeded: mesh.openPort()
         case .conversationOver(let id, let error):
             if let conversation = peers.allConversations[id] { peers.end(conversation, because: error) }
-        case .conversationEnded(let conversation, let error):
-            sends.noteLoss(of: conversation, because: error)
+        case .conversationEnded(let conversation, let error, let loss):
+            if loss != nil || conversation.messages.unconfirmedCount > 0 {
+                sends.noteLoss(to: conversation.peer, because: error)
+            }
             mesh.closePortIfUnused()
-            closings.noteEnd(of: conversation)
+            // A peer that has left by itself wanted no more.
+            closings.noteEnd(of: conversation, failure: error.code == .peerLeft ? nil : loss)
+        case .messagesGivenUp(let peer, let error): sends.noteLoss(to: peer, because: error)
         case .lossMadeGood(let peer): sends.forgetLoss(of: peer)
         case .introduced(let introduction, let route): mesh.receive(introduction, over: route)
         case .joinRequested(let join, let peer): mesh.consider(join, by: peer)
@@ -123,7 +127,7 @@ final class SessionState {
 
     func noteDiscovered(_ peer: PeerID, at routes: [Route]) {
         searches.end(peer, with: .success(nil))
-        peers.conversation(with: peer.fingerprint)?.resumption?.noteDiscovered(routes)
+        peers.conversation(with: peer.fingerprint)?.resumption.noteDiscovered(routes)
     }
 
     func noteTrustChange(of peer: PeerID, isTrusted: Bool) {
@@ -141,13 +145,12 @@ final class SessionState {
         searches.end(nil, with: .failure(.sessionClosed))
         peers.close()
         mesh.close()
-        context.emit(.sessionEnded(id))
     }
 
     private func disconnect(_ peer: PeerID, saying reason: CloseReason, call: CallID?) {
         searches.end(peer, with: .failure(.disconnectedHere))
         mesh.dismiss(peer.fingerprint)
-        peers.disconnect(peer.fingerprint, saying: reason)
+        peers.disconnect(peer.fingerprint, saying: reason, isAwaited: call != nil)
         finish(call, afterGoodbyesTo: peer)
     }
 
@@ -155,7 +158,7 @@ final class SessionState {
     private func finish(_ call: CallID?, afterGoodbyesTo peer: PeerID?) {
         guard let call else { return }
         let leaving = context.connections.values.filter {
-            $0.sessionID == id && (peer == nil || $0.peer == peer) && $0.ending?.code == .disconnected
+            $0.sessionID == id && (peer == nil || $0.peer == peer) && $0.ending?.isOwnLeaving == true
         }
         closings.finish(
             call, whenClosed: leaving, and: peers.allConversations.values.filter { peer == nil || $0.peer == peer })

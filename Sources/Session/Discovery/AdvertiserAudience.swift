@@ -7,7 +7,6 @@ final class AdvertiserAudience: PortAudience {
 
     init(driver: SessionDriver) {
         events = EventQueue(on: driver.loop)
-        events.warnOfSecondReader(of: "an advertiser", through: driver)
         events.onTake = { [weak self] event in
             switch event {
             case .invitation(let invitation):

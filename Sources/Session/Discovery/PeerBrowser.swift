@@ -25,7 +25,6 @@ public final class PeerBrowser: @unchecked Sendable {
     let slot: DiscoverySlot<any PeerSearch>
     private let queue: EventQueue<Event>
     private var directory: PeerDirectory
-    private var unread: [PeerID: [Event]] = [:]
     private var isClosed: Bool = false
 
     /// Creates a browser that has not started.
@@ -35,11 +34,9 @@ public final class PeerBrowser: @unchecked Sendable {
         slot = DiscoverySlot(on: localPeer.driver.loop, stop: { await $0.stop() })
         queue = EventQueue(on: localPeer.driver.loop)
         directory = PeerDirectory(localPeer: localPeer.id, type: type)
-        queue.onTake = { [weak self] event in self?.noteTaken(event) }
-        queue.warnOfSecondReader(of: "a browser", through: localPeer.driver)
     }
 
-    /// The changes, for one reader. The sequence goes on across `stop()` and `start()`, and ends at `close()`.
+    /// The changes. The sequence goes on across `stop()` and `start()`, and ends at `close()`.
     public var events: EventSequence<Event> { queue.sequence }
 
     /// The peers that are nearby now, in the order in which they were found.
@@ -130,16 +127,8 @@ public final class PeerBrowser: @unchecked Sendable {
 
     private func emit(_ event: Event) {
         guard let id = event.peerID else { return }
-        let earlier: [Event] = unread[id] ?? []
-        if !earlier.isEmpty { queue.removeAll { $0.peerID == id } }
-        let events: [Event] = event.coalesced(after: earlier)
-        unread[id] = events.isEmpty ? nil : events
-        for event in events { queue.append(event) }
-    }
-
-    private func noteTaken(_ event: Event) {
-        guard let id = event.peerID else { return }
-        let rest: [Event] = Array(unread[id]?.dropFirst() ?? [])
-        unread[id] = rest.isEmpty ? nil : rest
+        queue.rewrite { unread in
+            for merged in event.coalesced(after: unread.extractAll { $0.peerID == id }) { unread.append(merged) }
+        }
     }
 }

@@ -1,109 +1,128 @@
-/// Events in the order in which they happened.
-///
-/// The sequence ends when its source closes, and a loop over it ends when its task is cancelled. Cancelling loses
-/// nothing: a new loop goes on where the last one stopped. It is for one reader at a time: if several tasks iterate,
-/// each event goes to only one of them.
-public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
-    /// The iterator of an `EventSequence`.
-    public struct AsyncIterator: AsyncIteratorProtocol {
-        fileprivate let queue: EventQueue<Element>
+/// The producer's side of an `EventSequence`. It belongs to its loop's lock; the producer bounds it.
+final class EventQueue<Element: Sendable>: @unchecked Sendable {
+    /// What one loop has still to take.
+    final class Reader {
+        // These are touched for every message, and no access to them spans a call that could come back here.
+        @exclusivity(unchecked) fileprivate var unread: Queue<Element> = Queue()
+        @exclusivity(unchecked) fileprivate var waiters: [Waiter<Void>] = []
+        /// It is `nil` while no loop runs.
+        fileprivate var task: TaskMark?
 
-        /// The next event, or `nil` after the source has closed or the task is cancelled.
-        public mutating func next() async -> Element? { await queue.next(maySpin: true) }
-
-        /// The next event, without leaving the caller's actor if one is waiting.
-        @specialized(where Element == PeerSession.Event)
-        public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? {
-            var isOver: Bool = false
-            if !Task.isCancelled, let element = queue.take(isOver: &isOver) { return element }
-            // An actor, the main one above all, has other work to do meanwhile.
-            return await queue.next(maySpin: actor == nil)
+        fileprivate func append(_ element: consuming Element) {
+            unread.append(element)
+            if !waiters.isEmpty { waiters.resumeAll() }
         }
     }
 
-    fileprivate let queue: EventQueue<Element>
-
-    /// Creates an iterator.
-    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(queue: queue) }
-}
-
-/// The producer's side of an `EventSequence`. It belongs to its loop's lock; the producer bounds it.
-final class EventQueue<Element: Sendable>: @unchecked Sendable {
     private let loop: EventLoop
-    // These are touched for every message, and no access to them spans a call that could come back here.
-    @exclusivity(unchecked) private var elements: Queue<Element> = Queue()
-    @exclusivity(unchecked) private var waiters: [Waiter<Void>] = []
+    /// Never empty: while no loop runs, one reader keeps the events for the next.
+    @exclusivity(unchecked) private var readers: [Reader] = [Reader()]
     @exclusivity(unchecked) private var isFinished: Bool = false
-    /// Told, with the lock held, of each element that the app takes.
+    /// Told, with the lock held, each time that a loop takes an element.
     @exclusivity(unchecked) var onTake: ((Element) -> Void)?
-    private var onSecondReader: (() -> Void)?
+    /// Told, with the lock held, of each element that no loop has still to take.
+    @exclusivity(unchecked) var onTakenByAll: ((Element) -> Void)?
     let replySpin: ReplySpin = ReplySpin()
 
     init(on loop: EventLoop) { self.loop = loop }
 
-    var count: Int { elements.count }
+    /// What the slowest loop has still to take.
+    var count: Int { readers.reduce(0) { max($0, $1.unread.count) } }
     var sequence: EventSequence<Element> { EventSequence(queue: self) }
+
+    func hasLoop(in task: TaskMark) -> Bool { readers.contains { $0.task == task } }
 
     func append(_ element: consuming Element) {
         loop.assertLocked()
         guard !isFinished else { return }
-        elements.append(element)
+        for index in readers.indices.dropFirst() { readers[index].append(copy element) }
+        readers[0].append(element)
         if replySpin.isWaiting {
             replySpin.noteArrival(at: SystemClock.now)
             loop.afterUnlock(replySpin.stop)
         }
-        if !waiters.isEmpty { waiters.resumeAll() }
     }
 
-    func removeAll(where shouldRemove: (Element) -> Bool) { elements.removeAll(where: shouldRemove) }
+    func removeAll(where shouldRemove: (Element) -> Bool) { rewrite { $0.removeAll(where: shouldRemove) } }
 
-    /// Logs, once, if two tasks ever wait for the next event together.
-    func warnOfSecondReader(of source: String, through driver: SessionDriver, advice: String = "") {
-        onSecondReader = { [weak driver] in
-            driver?.log(.warning, "two tasks read the events of \(source), so each misses some; use one loop\(advice)")
+    /// Changes what each loop has still to take, for events that merge with unread ones.
+    func rewrite(_ change: (_ unread: inout Queue<Element>) -> Void) {
+        loop.assertLocked()
+        guard !isFinished else { return }
+        for reader in readers {
+            var unread = reader.unread
+            reader.unread = Queue()
+            change(&unread)
+            reader.unread = unread
+            if !unread.isEmpty { reader.waiters.resumeAll() }
         }
     }
 
     /// Ends the sequence after the elements that are waiting.
     func finish() {
+        loop.assertLocked()
         isFinished = true
-        waiters.resumeAll()
+        for reader in readers { reader.waiters.resumeAll() }
     }
 
-    fileprivate nonisolated(nonsending) func next(maySpin: Bool) async -> Element? {
+    // MARK: For the loops, which call without the lock
+
+    func addReader(in task: TaskMark) -> Reader {
+        loop.withLock {
+            if readers[0].task != nil {
+                let slowest = readers.max { $0.unread.count < $1.unread.count }
+                readers.insert(Reader(), at: 0)
+                readers[0].unread = slowest?.unread ?? Queue()
+            }
+            readers[0].task = task
+            return readers[0]
+        }
+    }
+
+    func removeReader(_ reader: Reader) {
+        loop.withLock {
+            reader.task = nil
+            guard readers.count > 1 else { return }
+            readers.removeAll { $0 === reader }
+            for element in reader.unread.elements.dropLast(count) { onTakenByAll?(element) }
+        }
+    }
+
+    nonisolated(nonsending) func next(for reader: Reader, maySpin: Bool) async -> Element? {
         var isOver: Bool = false
         while !isOver, !Task.isCancelled {
-            if let element = take(isOver: &isOver) { return element }
-            if maySpin, let deadline = spinDeadline() {
+            if let element = take(for: reader, isOver: &isOver) { return element }
+            if maySpin, let deadline = spinDeadline(for: reader) {
                 replySpin.spin(until: deadline)
-                if let element = take(isOver: &isOver) { return element }
+                if let element = take(for: reader, isOver: &isOver) { return element }
             }
             try? await loop.wait { (waiter: Waiter<Void>) in
-                guard elements.isEmpty, !isFinished else { return waiter.resume(returning: ()) }
-                if waiters.contains(where: \.isWaiting) { onSecondReader.take()?() }
-                waiters.enlist(waiter)
+                guard reader.unread.isEmpty, !isFinished else { return waiter.resume(returning: ()) }
+                reader.waiters.enlist(waiter)
             }
         }
         return nil
     }
 
-    private func spinDeadline() -> Instant? {
-        loop.withLock {
-            // The loop's thread has the answer to fetch.
-            guard elements.isEmpty, !isFinished, !loop.isCurrentThread, !loop.isVirtual else { return nil }
-            return replySpin.beginWait(at: SystemClock.now)
-        }
-    }
-
     // Apps call through generic code, whose metadata look-ups would cost more than the rest of a message.
     @specialized(where Element == PeerSession.Event)
     @inline(never)
-    fileprivate func take(isOver: inout Bool) -> Element? {
+    func take(for reader: Reader, isOver: inout Bool) -> Element? {
         loop.withLock {
             isOver = isFinished
-            guard let element = elements.popFirst() else { return nil }
+            guard let element = reader.unread.popFirst() else { return nil }
+            let wasLast = readers.count == 1 || reader.unread.count >= count
             onTake?(element)
+            if wasLast { onTakenByAll?(element) }
             return element
+        }
+    }
+
+    private func spinDeadline(for reader: Reader) -> Instant? {
+        loop.withLock {
+            // The loop's thread has the answer to fetch.
+            guard reader.unread.isEmpty, !isFinished, !loop.isCurrentThread, !loop.isVirtual else { return nil }
+            return replySpin.beginWait(at: SystemClock.now)
         }
     }
 }

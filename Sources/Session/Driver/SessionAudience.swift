@@ -1,4 +1,4 @@
-/// Those who hear from one session: the reader of its events, the observers of its states, and its group.
+/// Those who hear from one session: the readers of its events, the observers of its states, and its group.
 /// It belongs to the loop's lock.
 final class SessionAudience {
     let id: SessionID
@@ -18,10 +18,9 @@ final class SessionAudience {
         events = EventQueue(on: loop)
         approvePeer = configuration.approvePeer
         transferTimeout = TimeSpan(configuration.transferTimeout)
-        events.onTake = { [untold] event in
+        events.onTakenByAll = { [untold] event in
             if untold.isWorthTelling(after: event) { driver.didTakeEvents(count: untold.take(), in: id) }
         }
-        events.warnOfSecondReader(of: "a session", through: driver, advice: "; stateChanges() can have any number")
     }
 
     func takeUntoldCount() -> Int { untold.take() }

@@ -12,11 +12,12 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     private var calls: [CallID: Waiter<PeerID?>] = [:]
     /// Disconnects that are under way. No cancellation ends the wait for one.
-    private var goodbyes: [CallID: [CheckedContinuation<Void, Never>]] = [:]
+    private var goodbyes: [CallID: Goodbye] = [:]
     @exclusivity(unchecked) private var sessions: SerialTable<SessionState, SessionAudience> = SerialTable()
     private var ports: [PortID: any PortAudience] = [:]
     private var invitations: [ConnectionID: Invitation] = [:]
-    private var streams: [StreamID: PeerStream] = [:]
+    /// A stream that the app lets go of tells the core.
+    private var streams: [StreamID: Weak<PeerStream>] = [:]
 
     init(identity: PeerIdentity, policy: SecurityPolicy, log: LogHandler?, on machine: Machine) {
         loop = machine.loop
@@ -114,25 +115,29 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
     }
 
     /// Starts a disconnect, for which `waitForGoodbyes` can then wait.
-    func beginGoodbyes(_ command: (CallID) -> Command) -> CallID {
-        let call: CallID = core.makeSerial()
-        goodbyes[call] = []
-        handle(command(call))
-        return call
+    func beginGoodbyes(_ command: (CallID) -> Command) -> Goodbye {
+        let goodbye = Goodbye(core.makeSerial())
+        goodbyes[goodbye.call] = goodbye
+        handle(command(goodbye.call))
+        return goodbye
     }
 
-    /// A cancelled task waits too, but only long enough for a goodbye to reach a live peer.
-    func waitForGoodbyes(_ call: CallID) async {
-        await withTaskCancellationHandler {
-            await withCheckedContinuation { continuation in
-                loop.withLock {
-                    if goodbyes[call]?.append(continuation) == nil { loop.afterUnlock { continuation.resume() } }
-                }
-            }
+    /// Gives the reason if a peer may lack something. A cancelled task waits too, but only long enough for a goodbye to
+    /// reach a live peer.
+    @discardableResult
+    func waitForGoodbyes(_ goodbye: Goodbye) async -> SessionError? {
+        let failure = await withTaskCancellationHandler {
+            await goodbye.outcome
         } onCancel: {
-            loop.withLock { handle(.hurry(call)) }
+            loop.withLock { handle(.hurry(goodbye.call)) }
         }
         await trust?.waitUntilSaved()
+        return failure
+    }
+
+    func release(_ stream: StreamID) {
+        streams[stream] = nil
+        handle(.stream(stream, .release))
     }
 
     // MARK: From the transport and the clock
@@ -173,10 +178,10 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         case .message(let session, let message):
             sessions[session]?.events.append(.message(message))
         case .stream(let id, let event):
-            if streams[id]?.handle(event) == .ended { streams[id] = nil }
+            if streams[id]?.object?.handle(event) == .ended { streams[id] = nil }
         case .callEnded(let call, let result):
             calls.removeValue(forKey: call)?.resume(with: result.mapError { $0 })
-            for continuation in goodbyes.removeValue(forKey: call) ?? [] { loop.afterUnlock { continuation.resume() } }
+            if let goodbye = goodbyes.removeValue(forKey: call) { loop.afterUnlock { goodbye.end(with: result) } }
         case .state(let session, let peer, let state):
             sessions[session]?.report(PeerStateChange(peer: peer, state: state))
             trust?.note(state, of: peer, in: session)
@@ -184,10 +189,15 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             sessions[session]?.events.append(.interrupted(peer))
         case .restored(let session, let peer):
             sessions[session]?.events.append(.restored(peer))
+        case .restarted(let session, let peer):
+            sessions[session]?.events.append(.restarted(peer))
+        case .missed(let session, let peer, let count):
+            sessions[session]?.events.append(.missed(peer, count: count))
         case .handshake(let session, let credentials):
             sessions[session]?.events.append(.handshake(credentials))
         case .channelOpened(let id, let peer, let header):
-            sessions[id.session]?.report(streams[id] ?? makeStream(id, name: header.name, peer: peer), header: header)
+            let stream = streams[id]?.object ?? makeStream(id, name: header.name, peer: peer)
+            sessions[id.session]?.report(stream, header: header)
         case .sessionEnded(let session):
             sessions[session]?.finish()
         case .sessionRemoved(let session):
@@ -230,7 +240,11 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     private func makeStream(_ id: StreamID, name: String, peer: PeerID) -> PeerStream {
         let stream = PeerStream(id, name: name, peer: peer, driver: self)
-        streams[id] = stream
+        streams[id] = Weak(object: stream)
         return stream
     }
+}
+
+private struct Weak<Object: AnyObject> {
+    weak var object: Object?
 }

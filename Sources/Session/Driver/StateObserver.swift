@@ -6,28 +6,24 @@ final class StateObserver {
 
     init(_ queue: EventQueue<PeerStateChange>) {
         self.queue = queue
-        queue.onTake = { change in
-            if change.isDeparture { self.present.remove(change.peer) } else { self.present.insert(change.peer) }
-        }
+        queue.onTake = { if !$0.isDeparture { self.present.insert($0.peer) } }
+        queue.onTakenByAll = { if $0.isDeparture { self.present.remove($0.peer) } }
     }
 
     var isAbandoned: Bool { queue == nil }
 
     func report(_ change: PeerStateChange) {
         guard let queue else { return }
-        if queue.count >= ProtocolLimits.unreadEvents { keepOnlyOutcomes(in: queue) }
+        if queue.count >= ProtocolLimits.unreadEvents { queue.rewrite(keepOnlyOutcomes) }
         queue.append(change)
     }
 
     func finish() { queue?.finish() }
 
     /// A reader that has fallen this far behind skips the steps, and still ends up knowing who is there.
-    private func keepOnlyOutcomes(in queue: EventQueue<PeerStateChange>) {
-        var unread: [PeerStateChange] = []
-        queue.removeAll { change in
-            unread.append(change)
-            return true
-        }
+    private func keepOnlyOutcomes(in queue: inout Queue<PeerStateChange>) {
+        guard queue.count >= ProtocolLimits.unreadEvents else { return }
+        let unread = queue.extractAll { _ in true }
         var seen: Set<PeerID> = []
         let outcomes = unread.reversed().filter { seen.insert($0.peer).inserted }.reversed()
         for change in outcomes where !change.isDeparture || present.contains(change.peer) { queue.append(change) }

@@ -20,7 +20,6 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
         self.session = session
         self.configuration = configuration
         events = EventQueue(on: session.loop)
-        events.warnOfSecondReader(of: "a group", through: session.driver)
         events.onTake = { [weak self] event in self?.noteTaken(event) }
         loop.withLock { session.audience.group = self }
     }
@@ -68,15 +67,14 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     }
 
     private func show(_ report: UndeliveredMessages) {
-        var count = report.count
-        var others = 0
-        events.removeAll { event in
-            guard case .undelivered(let unread) = event else { return false }
-            if unread.peer == report.peer { count += unread.count } else { others += 1 }
-            return unread.peer == report.peer
+        events.rewrite { unread in
+            let earlier = unread.extractAll { $0.undelivered?.peer == report.peer }.compactMap(\.undelivered)
+            guard unread.elements.count(where: { $0.undelivered != nil }) < ProtocolLimits.unreportedLosses else {
+                return
+            }
+            let count = earlier.reduce(report.count) { $0 + $1.count }
+            unread.append(.undelivered(UndeliveredMessages(peer: report.peer, count: count, reason: report.reason)))
         }
-        guard others < ProtocolLimits.unreportedLosses else { return }
-        events.append(.undelivered(UndeliveredMessages(peer: report.peer, count: count, reason: report.reason)))
     }
 
     func show(_ credentials: PeerCredentials, of id: ConnectionID) {
@@ -167,5 +165,11 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
             .sorted { $0.serial < $1.serial }
             .map { NearbyPeerList.Entry(id: $0.id, advertisement: $0.isVisible ? $0.sighting : nil, state: $0.state) }
         list.show(peers: entries, invitations: invitations, comparisons: codes)
+    }
+}
+
+extension PeerGroup.Event {
+    fileprivate var undelivered: UndeliveredMessages? {
+        if case .undelivered(let report) = self { report } else { nil }
     }
 }

@@ -57,7 +57,7 @@ public final class PeerGroup: @unchecked Sendable {
             localPeer, type: type, discoveryInfo: configuration.discoveryInfo, report: driver.show)
     }
 
-    /// What happens, for one reader. An app need not read it: events that are out of date are dropped. It ends at
+    /// What happens. An app need not read it: events that are out of date are dropped. It ends at
     /// `close()`.
     public var events: EventSequence<Event> { driver.events.sequence }
 

@@ -95,6 +95,7 @@ final class Conversation: Sendable {
                 case .restored(let peer):
                     browser?.stopNow()
                     Console.reportProgress(peer.event("restored"), "\(peer.styledNameAndKey) is back")
+                case .restarted, .missed: break
                 case .file(let file): group.addTask { await self.receive(file) }
                 case .offer(let offer): group.addTask { await self.receive(offer) }
                 case .stream(let stream): group.addTask { await self.serve(stream) }

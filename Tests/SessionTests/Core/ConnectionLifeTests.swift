@@ -44,14 +44,16 @@ struct ConnectionLifeTests {
         #expect(pair.receiver.events.contains(.connection(.context(patternedBytes(60_000)))))
     }
 
-    @Test(arguments: [0, 400, 999])
-    func anUnpluggedPeerIsReportedWithinFiveSeconds(offset: Int) throws {
-        let pair = try ConnectionPair.connected()
-        pair.run(for: .seconds(20) + .milliseconds(offset))
-        pair.run(for: .seconds(3), unplugged: true)
-        #expect(pair.inviter.ending == nil)
-        pair.run(for: .seconds(2), unplugged: true)
-        #expect([pair.inviter.ending?.code, pair.receiver.ending?.code] == [.connectionLost, .connectionLost])
+    @Test(arguments: [Role.inviter, .receiver])
+    func aPeerThatCannotResumeIsToldToUpgrade(role: Role) throws {
+        let pair = try ConnectionPair()
+        let terms = Terms(maximumMessageSize: 100)
+        let (old, new) = role == .inviter ? (pair.inviter, pair.receiver) : (pair.receiver, pair.inviter)
+        if role == .inviter { pair.exchange() } else { pair.invite() }
+        old.connection.revealCode()
+        old.connection.send(role == .inviter ? .invite(InviteRequest(timeout: .seconds(30)), terms) : .accept(terms))
+        pair.exchange()
+        #expect([old.ending?.code, new.ending?.code] == [.incompatible, .incompatible])
     }
 
     @Test func aRecordThatTakesLongerThanTheTimeoutOnASlowLinkArrives() throws {
@@ -76,7 +78,7 @@ struct ConnectionLifeTests {
         pair.exchange()
         pair.run(for: .seconds(9))
         #expect(pair.inviter.ending == nil)
-        pair.run(for: .seconds(1))
+        pair.run(for: .seconds(2))
         #expect([pair.inviter.ending?.code, pair.receiver.ending?.code] == [.tooSlow, .tooSlow])
     }
 
@@ -111,17 +113,6 @@ struct ConnectionLifeTests {
         #expect([pair.inviter.ending?.code, pair.receiver.ending?.code] == [.disconnected, .peerLeft])
     }
 
-    @Test func leavingGivesUpOnAPeerThatTakesNothing() throws {
-        let pair = try ConnectionPair.connected()
-        for _ in 0..<2 { pair.inviter.sendMessage(patternedBytes(1 << 20)) }
-        pair.inviter.conversation?.drain()
-        pair.exchange()
-        pair.run(for: .milliseconds(4999))
-        #expect(pair.inviter.ending == nil)
-        pair.run(for: .milliseconds(1))
-        #expect(pair.receiver.ending?.code == .peerLeft && pair.receiver.messages.count == 1)
-    }
-
     @Test func aReceiptComesWithoutWaitingForAHeartbeatOrWithTheGoodbye() throws {
         let pair = try ConnectionPair.connected()
         pair.inviter.sendMessage([1])
@@ -142,9 +133,9 @@ struct ConnectionLifeTests {
         pair.receiver.write(patternedBytes(100_000), toChannel: id)
         pair.exchange()
         pair.receiver.conversation?.drain()
-        pair.run(for: .seconds(4))
+        pair.run(for: .seconds(29))
         pair.inject(.credit(channel: Frame.messageChannel, amount: 1))
         pair.run(for: .seconds(1))
-        #expect(pair.receiver.ending?.code == .disconnected)
+        #expect(pair.receiver.ending?.code == .tooSlow)
     }
 }

@@ -31,7 +31,9 @@ struct DatagramPathTests {
     @Test func udpIsUsedOnlyWhileProbesGetThroughAndForSmallMessages() throws {
         var path = try DatagramPath(ownKey: patternedBytes(32))
         #expect(!path.carries(messageOfSize: 1, at: .zero))
-        path.noteProbeSeen(at: .zero, interval: .seconds(1))
+        path.noteProbeSeen()
+        #expect(path.carries(messageOfSize: 1200, at: .zero + .seconds(3600)))
+        path.noteProbe(at: .zero + .seconds(1), interval: .seconds(1))
         #expect(path.carries(messageOfSize: 1200, at: .zero + .milliseconds(2999)))
         #expect(
             !path.carries(messageOfSize: 1201, at: .zero) && !path.carries(messageOfSize: 1, at: .zero + .seconds(3)))

@@ -59,7 +59,7 @@ struct HostileBytesTests {
             record[position] ^= 0x10
             pair.receiver.feed(record)
             // A longer length swallows the heartbeats that follow, which must not keep the connection alive.
-            pair.run(for: .seconds(5))
+            pair.run(for: .seconds(50))
             #expect(pair.receiver.ending != nil && pair.receiver.messages.isEmpty, "byte \(position)")
         }
     }
@@ -110,6 +110,7 @@ struct HostileBytesTests {
     func theFuzzerCanGetThroughRevealAndAccept(hasRightNonce: Bool) {
         var input = [ConnectionFuzzing.Step.awaitingReveal.rawValue]
         Frame.reveal(nonce: hasRightNonce ? ConnectionFuzzing.nonce : patternedBytes(32)).write(to: &input)
+        Frame.resumable(.example).write(to: &input)
         Frame.accept(Terms(maximumMessageSize: 1)).write(to: &input)
         #expect(ConnectionFuzzing.run(input).didConnect == hasRightNonce)
     }

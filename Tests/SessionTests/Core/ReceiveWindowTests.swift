@@ -7,7 +7,7 @@ struct ReceiveWindowTests {
 
     /// Reads 64 MiB at a steady rate, and gives how far the sender may then run ahead.
     private func window(of id: UInt32, in table: inout ChannelTable, mbit: Int, roundTrip: TimeSpan) throws -> Int {
-        #expect(try table.openPeers(id, Channel(withholdsReceipt: false), limit: 64))
+        #expect(try table.openPeers(id, Channel(isStream: true, withholdsReceipt: false), limit: 64))
         let piece = 1 << 16
         var (now, credit, most) = (Instant.zero, piece, 0)
         for _ in 0..<1024 {

@@ -106,10 +106,9 @@ struct TranscriptTests {
                 let stop = min(piece.endIndex, pauses.first { $0 > piece.startIndex }!)
                 end.feed(piece[..<stop])
                 piece = piece[stop...]
-                end.connection.invite(
-                    InviteRequest(timeout: .seconds(30)), terms: Terms(maximumMessageSize: 100))
+                end.invite()
                 end.connection.sendContext([])
-                end.connection.accept(terms: Terms(maximumMessageSize: 100))
+                end.accept()
                 end.confirm()
                 end.collectEvents()
             }

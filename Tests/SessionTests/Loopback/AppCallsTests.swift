@@ -94,14 +94,6 @@ struct AppCallsTests {
         }
     }
 
-    @Test func aSecondReaderOfEventsIsLogged() async throws {
-        let warnings = Shared<[String]>([])
-        let session = PeerSession(try peer("alice") { entry in warnings.update { $0.append(entry.message) } })
-        for _ in 0..<2 { Task { for await _ in session.events {} } }
-        try await eventually { warnings.value.contains { $0.contains("two tasks read the events of a session") } }
-        await session.close()
-    }
-
     @Test func theLastOfSeveralStopsAndStartsWins() async throws {
         let advertiser = try PeerAdvertiser(peer("alice"), type: type)
         let browser = PeerBrowser(try peer("bob"), type: type)

@@ -137,9 +137,12 @@ struct FileTransferTests {
         let bytes = sampleBytes(3 << 20)
         let source = try scratch.write(bytes, to: "a.bin")
         try await FilePair.with { [inbox] pair in
-            async let first = pair.transfer(source, to: inbox)
-            async let second = pair.transfer(source, to: inbox)
-            for path in try await [first.path, second.path] { #expect(try Data(contents(ofFile: path)) == Data(bytes)) }
+            let sendings = [pair.send(source), pair.send(source)]
+            let files = try await [pair.nextOffer(), pair.nextOffer()]
+            async let first = files[0].save(in: inbox)
+            async let second = files[1].save(in: inbox)
+            for path in try await [first, second] { #expect(try Data(contents(ofFile: path)) == Data(bytes)) }
+            for sending in sendings { try await sending.value }
         }
         #expect(scratch.names(in: "inbox") == ["a (2).bin", "a.bin"])
     }

@@ -43,7 +43,7 @@ struct MessagingTests {
             let message = try await alice.nextMessage()
             #expect(message.text == #"{"x":1}"# && message.sender == bob.id)
             #expect(try message.decode([String: Int].self) == ["x": 1])
-            try bob.session.enqueue(encoding: [2], to: alice.id)
+            try await bob.session.send(encoding: [2], to: alice.id)
             #expect(try await alice.nextMessage().text == "[2]")
         }
     }

@@ -68,13 +68,12 @@ private final class Puppeteer: TransportClient {
     /// Gives the token with which to resume.
     func invite() throws -> [UInt8] {
         let end = try dial()
-        let offer = ResumptionOffer(port: 0, token: patternedBytes(16), instance: patternedBytes(16))
-        end.connection.invite(InviteRequest(timeout: .seconds(30)), terms: Terms(maximumMessageSize: 100), offer: offer)
+        end.invite()
         end.connection.sendContext([])
         exchange()
         end.confirm()
         exchange()
-        return try #require(end.connection.negotiation?.offers?.theirs.token)
+        return try #require(end.connection.negotiation?.resumability?.theirs.token)
     }
 
     func resume(_ resume: Resume, as other: PeerIdentity? = nil, encryption: SecurityPolicy.Encryption = .optional)

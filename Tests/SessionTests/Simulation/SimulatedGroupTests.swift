@@ -19,7 +19,7 @@ struct SimulatedGroupTests {
         network.delay = TimeSpan.milliseconds(1)...TimeSpan.milliseconds(5)
         let (alice, bob) = try acquaintances(on: network)
         bob.machine.setOnline(false)
-        network.run(for: .milliseconds(network.random(in: 6000...18_000)))
+        network.run(for: .milliseconds(network.random(in: 43_000...44_000)))
         try #require(alice.members.isEmpty)
         bob.machine.setOnline(true)
         #expect(network.run(for: .milliseconds(500)) { alice.isConnected(to: bob) })
@@ -64,7 +64,7 @@ struct SimulatedGroupTests {
         alice.handle(.group(.lose(bob.id)))
         bob.handle(.group(.lose(alice.id)))
         bob.machine.setOnline(false)
-        network.run(for: .seconds(10))
+        network.run(for: .seconds(45))
         bob.machine.setOnline(true)
         network.run(for: .seconds(10))
         for states in [alice.states(of: bob), bob.states(of: alice)] {

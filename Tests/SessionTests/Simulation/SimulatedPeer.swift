@@ -48,6 +48,8 @@ final class SimulatedPeer: TransportClient {
     private(set) var interrupted: Set<PeerID> = []
     private(set) var interruptionCount = 0
     private(set) var watchesTrustStore = false
+    private(set) var restarted: [PeerID] = []
+    private(set) var missedCounts: [Int] = []
     private(set) var undelivered: [UndeliveredMessages] = []
 
     private let policy: SecurityPolicy
@@ -134,20 +136,36 @@ final class SimulatedPeer: TransportClient {
     @discardableResult
     func send(
         _ bytes: [UInt8], to recipients: OutgoingMessage.Recipients, as delivery: PeerSession.Delivery = .reliable,
-        timeout: TimeSpan? = nil
+        timeout: TimeSpan? = nil, isFromEventLoop: Bool = false
     ) -> Call {
-        call { .send(OutgoingMessage(bytes: bytes, recipients: recipients, delivery: delivery), timeout: timeout, $0) }
+        var message = OutgoingMessage(bytes: bytes, recipients: recipients, delivery: delivery)
+        message.isFromEventLoop = isFromEventLoop
+        var result = Result<PeerID?, SessionError>.success(nil)
+        do throws(SessionError) {
+            // The same three steps as in `PeerSession`.
+            if !sendIfSimple(message), try !core.sendIfThereIsRoom(message, in: session, now: now) {
+                return call { .send(message, timeout: timeout, $0) }
+            }
+        } catch { result = .failure(error) }
+        let call = Call(core.makeSerial())
+        call.result = result
+        drain()
+        return call
     }
 
     /// Gives the error, if there is one.
     @discardableResult
-    func enqueue(_ bytes: [UInt8], to recipients: OutgoingMessage.Recipients, evenIfAway: Bool = false) -> SessionError?
-    {
+    func enqueue(_ bytes: [UInt8], to recipients: OutgoingMessage.Recipients) -> SessionError? {
         defer { drain() }
-        let message = OutgoingMessage(
-            bytes: bytes, recipients: recipients, delivery: .reliable, reachesAwayMembers: evenIfAway)
+        let message = OutgoingMessage(bytes: bytes, recipients: recipients, delivery: .reliable)
+        if sendIfSimple(message) { return nil }
         do { try core.enqueue(message, in: session, now: now) } catch { return error }
         return nil
+    }
+
+    private func sendIfSimple(_ message: OutgoingMessage) -> Bool {
+        guard message.delivery == .reliable, case .one(let peer) = message.recipients else { return false }
+        return core.sendIfSimple(message.bytes, to: peer.fingerprint, in: session)
     }
 
     func openStream(to other: SimulatedPeer) throws -> StreamID {
@@ -259,6 +277,13 @@ final class SimulatedPeer: TransportClient {
             unread.append(event)
         case .restored(_, let peer):
             #expect(interrupted.remove(peer) != nil, "restored out of turn")
+            unread.append(event)
+        case .restarted(_, let peer):
+            #expect(history[peer]?.last == .connecting, "a restart was told out of order")
+            restarted.append(peer)
+            unread.append(event)
+        case .missed(_, _, let count):
+            missedCounts.append(count)
             unread.append(event)
         case .group(_, .undelivered(let report)):
             undelivered.append(report)

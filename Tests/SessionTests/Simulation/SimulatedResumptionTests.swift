@@ -103,18 +103,6 @@ struct SimulatedResumptionTests {
         exchange.expectNothingLost()
     }
 
-    @Test(arguments: seeds(30))
-    func anIdleSessionRidesOutTwoSecondsOnASlowLinkByDefault(seed: UInt64) throws {
-        let network = wifi(seed: seed)
-        let (bob, alice) = try network.connectedPair()
-        network.run(for: .milliseconds(network.random(in: 0...2000)))
-        outage(of: bob, for: .seconds(2))
-        network.run(for: .seconds(10))
-        #expect(bob.states(of: alice) == ["connecting", "connected"])
-        #expect(alice.states(of: bob) == ["connecting", "connected"])
-        #expect([bob.interruptionCount, alice.interruptionCount] == [1, 1])
-    }
-
     @Test(arguments: seeds(10), [2, 8, 50])
     func peersTalkAgainWithinASecondOfTheLinksReturn(seed: UInt64, seconds: Int) throws {
         let network = wifi(seed: seed)
@@ -194,10 +182,10 @@ struct SimulatedResumptionTests {
         for delivery in [PeerSession.Delivery.reliable, .unreliable, .reliable, .reliable] {
             bob.send(patternedBytes(2000), to: .one(alice.id), as: delivery)
         }
-        #expect(!network.run(for: .seconds(3)) { bob.members.isEmpty })
+        #expect(!network.run(for: .seconds(30)) { bob.members.isEmpty })
         #expect(network.run(for: .seconds(1)) { bob.members.isEmpty })
         #expect(
-            bob.reason(for: alice)?.message == "nothing was heard from alice for 4000 ms; 3 messages were unconfirmed")
+            bob.reason(for: alice)?.message == "nothing was heard from alice for 30000 ms; 3 messages were unconfirmed")
         #expect(bob.reason(for: alice)?.unconfirmedMessageCount == 3)
     }
 
@@ -254,7 +242,7 @@ struct SimulatedResumptionTests {
         network.onWire = { wire in for end in [wire.dialler, wire.listener] { end.bytesUntilCut = 1400 } }
         network.wires[0].cut()
         bob.send(patternedBytes(5000), to: .one(alice.id))
-        #expect(network.run(for: .seconds(6)) { bob.members.isEmpty })
+        #expect(network.run(for: .seconds(32)) { bob.members.isEmpty })
         #expect(bob.reason(for: alice)?.unconfirmedMessageCount == 1)
     }
 
@@ -288,7 +276,7 @@ struct SimulatedResumptionTests {
         let network = SimulatedNetwork()
         let (bob, alice) = try (network.add("bob") { $0.heartbeatTimeout = .seconds(60) }, network.add("alice"))
         try bob.join(alice)
-        outage(of: bob, for: .seconds(10))
+        outage(of: bob, for: .seconds(45))
         #expect(network.run(for: .seconds(1)) { bob.members.isEmpty })
     }
 
@@ -340,24 +328,13 @@ struct SimulatedResumptionTests {
         #expect(network.run(for: .seconds(1)) { flushing.hasSucceeded })
     }
 
-    @Test(arguments: [0, 1])
-    func withAPeerThatCannotResumeABreakEndsTheSessionAtOnce(oldSide: Int) throws {
-        let network = SimulatedNetwork()
-        let peers = try [0, 1].map { side in try network.add("peer \(side)") { $0.offersResumption = side != oldSide } }
-        try peers[0].join(peers[1])
-        network.wires[0].cut()
-        network.run(for: .milliseconds(50))
-        #expect(peers.allSatisfy { $0.members.isEmpty && $0.interruptionCount == 0 })
-        #expect(network.wires.count == 1)
-    }
-
     @Test func aWholeMeshResumesAfterItsHostsOutageWithinItsDescriptors() throws {
         let network = SimulatedNetwork()
         let host = try network.add("host") { ($0.topology, $0.heartbeatTimeout) = (.hostAndClients, .seconds(20)) }
         for number in 1..<32 { try network.add("client \(number)") { $0.heartbeatTimeout = .seconds(20) }.join(host) }
         network.schedule(after: .seconds(4)) { #expect(host.machine.socketCount <= 31 + 32) }
+        network.schedule(after: .seconds(1)) { host.send([1], to: .everyone) }
         outage(of: host, for: .seconds(5))
-        host.send([1], to: .everyone)
         #expect(network.run(for: .seconds(1)) { network.peers.dropFirst().allSatisfy { $0.messages.count == 1 } })
     }
 }

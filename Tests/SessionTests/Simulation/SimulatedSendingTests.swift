@@ -54,7 +54,7 @@ struct SimulatedSendingTests {
         let (bob, alice) = try network.connectedPair()
         alice.machine.setOnline(false)
         bob.send([1], to: .one(alice.id))
-        network.run(for: .seconds(6))
+        network.run(for: .seconds(32))
         let error = bob.call { .flush(nil, $0) }.error
         #expect(error?.code == .connectionLost)
         #expect(error?.message.contains("alice") == true)
@@ -74,7 +74,7 @@ struct SimulatedSendingTests {
         let (bob, alice) = try blockedPair()
         bob.handle(.disconnect(alice.id, nil))
         let flushing = bob.call { .flush(nil, $0) }
-        network.run(for: .seconds(6))
+        network.run(for: .seconds(32))
         #expect(flushing.error?.message.contains("alice") == true)
     }
 

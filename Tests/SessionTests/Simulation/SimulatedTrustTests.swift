@@ -132,7 +132,7 @@ struct SimulatedTrustTests {
             phone.machine.setOnline(false)
             for wire in network.wires { wire.cut() }
             network.run(for: .seconds(state == "away" ? 10 : 2))
-            #expect(box.enqueue([1], to: .one(phone.id), evenIfAway: true) == nil)
+            #expect(box.enqueue([1], to: .one(phone.id)) == nil)
         }
         forget(phone, at: box)
         #expect(box.members.isEmpty)

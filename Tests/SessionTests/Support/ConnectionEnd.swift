@@ -38,7 +38,7 @@ final class ConnectionEnd {
     }
 
     deinit {
-        context.removeConnection(connection.id)
+        for each in context.connections.values { context.removeConnection(each.id) }
         while context.takeConnectionWithEvents() != nil {}
     }
 
@@ -64,12 +64,20 @@ final class ConnectionEnd {
 
     // MARK: The app's part
 
+    func invite(timeout: TimeSpan = .seconds(30)) {
+        connection.invite(InviteRequest(timeout: timeout), terms: terms, resumption: .example)
+    }
+
+    func accept() { connection.accept(terms: terms, resumption: .example) }
+
+    private var terms: Terms { Terms(maximumMessageSize: settings.maximumMessageSize) }
+
     func confirm() {
         connection.confirm()
         collectEvents()
     }
 
-    func sendMessage(_ bytes: [UInt8]) { conversation?.messages.enqueue(QueuedMessage(bytes: bytes, kind: .reliable)) }
+    func sendMessage(_ bytes: [UInt8]) { conversation?.messages.enqueue(QueuedMessage(bytes: bytes, isReliable: true)) }
     func didConsumeMessage(size: Int) {
         conversation?.messages.didConsume(cost: ProtocolLimits.cost(ofMessageSize: size))
     }
@@ -77,7 +85,8 @@ final class ConnectionEnd {
     /// Makes a send to several peers wait for this one.
     func holdUpOthers() {
         conversation?.messages.enqueueWhenThereIsRoom(
-            QueuedMessage(bytes: [], kind: .reliable), for: context.makeSerial(), isShared: true)
+            QueuedMessage(bytes: [], isReliable: true), for: context.makeSerial(), isShared: true,
+            isFromEventLoop: false)
     }
 
     func requestReceipt() {
@@ -142,13 +151,15 @@ final class ConnectionEnd {
         while let event = connection.pollEvent() {
             switch event {
             case .conversation(let frames): conversation?.receive(frames)
-            case .receipt(let count): conversation?.messages.noteReceipt(count)
+            case .receipt(let count): conversation?.noteReceipt(messageCount: count)
             case .pinged: conversation?.notePing()
-            case .beat: conversation?.beat()
+            case .beat(let hasPinged): conversation?.beat(hasPinged: hasPinged)
+            case .pong(let token): conversation?.notePong(token: token)
             case .connected:
                 conversation = Conversation(over: connection, settings: settings, inbox: inbox, context: context)
                 events.append(.connection(event))
             case .ended:
+                conversation?.resumption.end()
                 conversation = nil
                 events.append(.connection(event))
             default: events.append(.connection(event))
@@ -170,4 +181,8 @@ final class ConnectionEnd {
             }
         }
     }
+}
+
+extension ResumptionTerms {
+    static let example = ResumptionTerms(port: 0, token: Array(1...16), instance: Array(17...32))
 }

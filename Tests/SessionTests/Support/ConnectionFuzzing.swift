@@ -39,13 +39,15 @@ enum ConnectionFuzzing {
         let target = FuzzedPeer(isInviter ? .inviter : .receiver)
         guard step != .handshaking else { return target }
         target.feed(handshakes[isInviter ? 1 : 0])
-        let invitation = [Frame.invite(InviteRequest(timeout: .seconds(30)), terms), .context([]), .confirm]
+        let invitation = [
+            Frame.resumable(.example), .invite(InviteRequest(timeout: .seconds(30)), terms), .context([]), .confirm,
+        ]
         let frames: [Frame] =
             switch step {
             case .connected, .draining: invitation
-            case .awaitingContext: Array(invitation.prefix(1))
-            case .awaitingConfirm: Array(invitation.prefix(2))
-            case .awaitingAccept: [.reveal(nonce: nonce)]
+            case .awaitingContext: Array(invitation.prefix(2))
+            case .awaitingConfirm: Array(invitation.prefix(3))
+            case .awaitingAccept: [.reveal(nonce: nonce), .resumable(.example)]
             case .awaitingInvite, .handshaking, .awaitingReveal: []
             }
         for frame in frames {

@@ -39,12 +39,12 @@ final class ConnectionPair {
 
     func invite(context: [UInt8] = [], timeout: TimeSpan = .seconds(30)) {
         exchange()
-        inviter.connection.invite(InviteRequest(timeout: timeout), terms: terms(of: inviter))
+        inviter.invite(timeout: timeout)
         inviter.connection.sendContext(context)
         exchange()
     }
 
-    func accept() { receiver.connection.accept(terms: terms(of: receiver)) }
+    func accept() { receiver.accept() }
 
     func connect(context: [UInt8] = []) {
         invite(context: context)
@@ -97,8 +97,6 @@ final class ConnectionPair {
     }
 
     func inject(_ frames: Frame...) { inject(content: frames.reduce(into: []) { $1.write(to: &$0) }) }
-
-    private func terms(of end: ConnectionEnd) -> Terms { Terms(maximumMessageSize: end.settings.maximumMessageSize) }
 }
 
 /// Bytes in which a shifted or repeated stretch shows.

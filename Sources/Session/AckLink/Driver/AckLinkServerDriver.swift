@@ -19,7 +19,7 @@ final class AckLinkServerDriver: @unchecked Sendable {
         loop.withLock {
             sockets.start(handler: receive)
             timer = LoopTimer(on: loop) { [self] in update { $0.handleTimeout(now: SystemClock.now) } }
-            events.onTake = { [self] _ in applyBackPressure() }
+            events.onTakenByAll = { [self] _ in applyBackPressure() }
         }
     }
 
@@ -38,7 +38,7 @@ final class AckLinkServerDriver: @unchecked Sendable {
     func close() {
         update { $0.close() }
         sockets.close()
-        (timer, events.onTake) = (nil, nil)
+        (timer, events.onTakenByAll) = (nil, nil)
         events.finish()
     }
 

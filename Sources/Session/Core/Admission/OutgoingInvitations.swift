@@ -95,7 +95,8 @@ final class OutgoingInvitations {
         let invite = InviteRequest(
             holdsContext: holdsContext, isMeshJoin: attempt.request.isMeshJoin,
             timeout: attempt.request.deadline - context.now)
-        connection.invite(invite, terms: attempt.peers.terms(for: connection), offer: attempt.peers.makeOffer())
+        connection.invite(
+            invite, terms: attempt.peers.terms(for: connection), resumption: attempt.peers.makeResumptionTerms())
         if !holdsContext { connection.sendContext(attempt.request.context) }
     }
 

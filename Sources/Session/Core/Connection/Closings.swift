@@ -13,10 +13,12 @@ final class Closings {
         let call: CallID
         var connections: [ConnectionID]
         /// Conversations that are still draining, and may yet move to another connection.
-        var conversation: [Conversation]
+        var conversations: [Conversation]
         var deadline: Instant?
+        /// Why one of them may not have delivered everything.
+        var failure: SessionError?
 
-        var isOver: Bool { connections.isEmpty && conversation.isEmpty }
+        var isOver: Bool { connections.isEmpty && conversations.isEmpty }
     }
 
     private let context: CoreContext
@@ -39,7 +41,7 @@ final class Closings {
             let host = connection.route?.route.host
         else { return closeSocket(connection.id) }
         // A former member is not pushed out: our last messages may still be on their way to it.
-        let wasMember = connection.conversationID != nil && error.code == .disconnected
+        let wasMember = connection.conversationID != nil && error.isOwnLeaving
         closings[connection.id] = Closing(
             connection: connection, deadline: context.now + ProtocolLimits.drainTimeout,
             limit: wasMember ? context.now + ProtocolLimits.longestLinger : nil)
@@ -70,25 +72,26 @@ final class Closings {
         finishWaits()
     }
 
-    func finish(_ call: CallID, whenClosed connections: [Connection], and conversation: [Conversation]) {
-        waits.append(Wait(call: call, connections: connections.map(\.id), conversation: conversation))
+    func finish(_ call: CallID, whenClosed connections: [Connection], and conversations: [Conversation]) {
+        waits.append(Wait(call: call, connections: connections.map(\.id), conversations: conversations))
         finishWaits()
     }
 
-    func noteEnd(of conversation: Conversation) {
+    func noteEnd(of conversation: Conversation, failure: SessionError?) {
         let last = conversation.carrier.connection.flatMap { context.connections[$0.id] }
-        for index in waits.indices where waits[index].conversation.contains(where: { $0 === conversation }) {
-            waits[index].conversation.removeAll { $0 === conversation }
+        for index in waits.indices where waits[index].conversations.contains(where: { $0 === conversation }) {
+            waits[index].conversations.removeAll { $0 === conversation }
+            waits[index].failure = waits[index].failure ?? failure
             if let last { waits[index].connections.append(last.id) }
         }
         finishWaits()
     }
 
-    /// Waits only long enough for a goodbye to reach a live peer. Queued payload is dropped.
+    /// Waits only long enough for a goodbye to reach a live peer. What cannot go at once is dropped.
     func hurry(_ call: CallID) {
         guard let index = waits.firstIndex(where: { $0.call == call }), waits[index].deadline == nil else { return }
         waits[index].deadline = context.now + ProtocolLimits.hurriedGoodbye
-        for conversation in waits[index].conversation { conversation.leaveNow() }
+        for conversation in waits[index].conversations { conversation.hurry() }
     }
 
     func advance() {
@@ -98,7 +101,7 @@ final class Closings {
     }
 
     private func finishWaits() {
-        for wait in waits where wait.isOver { context.finish(wait.call, failure: nil) }
+        for wait in waits where wait.isOver { context.finish(wait.call, failure: wait.failure) }
         waits.removeAll(where: \.isOver)
     }
 }

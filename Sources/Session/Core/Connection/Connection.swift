@@ -15,7 +15,8 @@ final class Connection {
         case conversation([Frame])
         /// The peer has received this many messages.
         case receipt(UInt64)
-        case beat
+        /// Comes once in each heartbeat interval.
+        case beat(hasPinged: Bool)
         case pinged
         case pong(token: UInt64)
         /// The last event.
@@ -31,28 +32,15 @@ final class Connection {
     private(set) var conversationID: ConversationID?
     /// It is `nil` until the handshake is complete.
     private(set) var negotiation: Negotiation?
-    private(set) var ending: SessionError?
-    private(set) var hasWrittenGoodbye: Bool = false
-    /// Whether it ended without a goodbye from either side.
-    private(set) var hasBroken: Bool = false
-    private(set) var peersReason: CloseReason?
 
     private let context: CoreContext
     private var settings: ConnectionSettings = ConnectionSettings()
-    private var opening: Opening?
-    private var handshakeDeadline: Instant?
-    private var awaitsProofOfSharedKey: Bool = false
-    private var goodbye: CloseReason?
-    /// Where a conversation can resume, silence is for its `Resumption` to judge.
-    private var endsAtSilence: Bool = true
-    private var splitter: RecordSplitter = RecordSplitter()
-    private var receiving: RecordCipher = .plaintext
-    private var heartbeat: Heartbeat
+    private var reader: RecordReader = RecordReader()
     private var writer: RecordWriter = RecordWriter()
+    private var heartbeat: Heartbeat
     private var writeRetry: Instant?
-    private var isHeld: Bool = false
     // Each message touches these, and no access to them spans a call.
-    @exclusivity(unchecked) private var isConnected: Bool = false
+    @exclusivity(unchecked) private var state: ConnectionState
     @exclusivity(unchecked) private var hasAskedToWrite: Bool = false
     @exclusivity(unchecked) private var messagesReceived: UInt64 = 0
     @exclusivity(unchecked) private var conversationFrames: [Frame] = []
@@ -60,19 +48,28 @@ final class Connection {
 
     init(_ id: ConnectionID, opening: Opening, context: CoreContext) {
         self.id = id
-        self.opening = opening
         self.context = context
+        state = .dialling(opening)
         role = opening.role
         heartbeat = Heartbeat(now: context.now)
     }
+
+    var ending: SessionError? { if case .ended(let error, _) = state { error } else { nil } }
+    var hasWrittenGoodbye: Bool { if case .ended(_, .goodbyeWritten) = state { true } else { false } }
+    var hasBroken: Bool { if case .ended(_, .broken) = state { true } else { false } }
+    var peersReason: CloseReason? { if case .ended(_, .closedByPeer(let reason)) = state { reason } else { nil } }
+    private var hasEnded: Bool { if case .ended = state { true } else { false } }
+    private var isConnected: Bool { if case .connected = state { true } else { false } }
+    private var isHeld: Bool { if case .handshaking(_, _, isHeld: true) = state { true } else { false } }
 
     var peer: PeerID? { negotiation?.peer }
     var peerName: String { peer?.displayName ?? "the peer" }
     var roundTripTime: TimeSpan? { heartbeat.roundTripTime }
     var leastRoundTripTime: TimeSpan? { heartbeat.leastRoundTripTime }
     var lastHeard: Instant { heartbeat.lastHeard }
-    var lateDeadline: Instant { heartbeat.lateDeadline(settings) }
-    var silenceDeadline: Instant { heartbeat.silenceDeadline(settings) }
+    /// It is `nil` while the peer owes no answer.
+    var lateDeadline: Instant? { heartbeat.lateDeadline(settings) }
+    var silenceDeadline: Instant { heartbeat.silenceDeadline(at: context.now, settings) }
     var hasUnsentBytes: Bool { writer.unsentCount > 0 }
     var hasQueuedFrames: Bool { writer.hasQueuedFrames }
 
@@ -84,14 +81,16 @@ final class Connection {
     /// One that is held writes nothing until `release()`.
     func open(on route: OpenRoute, until deadline: Instant? = nil, isHeld: Bool = false) {
         self.route = route
-        self.isHeld = isHeld
-        handshakeDeadline = .earliest(context.now + ProtocolLimits.handshakeTimeout, deadline)
-        do { try opening?.begin(writingTo: &writer) } catch { return end(because: error) }
+        guard case .dialling(var opening) = state else { return }
+        do { try opening.begin(writingTo: &writer) } catch { return end(because: error) }
+        let limit = context.now + ProtocolLimits.handshakeTimeout
+        state = .handshaking(opening, deadline: min(limit, deadline ?? limit), isHeld: isHeld)
         if hasUnsentBytes { askToWrite() }
     }
 
     func release() {
-        isHeld = false
+        guard case .handshaking(let opening, let deadline, _) = state else { return }
+        state = .handshaking(opening, deadline: deadline, isHeld: false)
         askToWrite()
     }
 
@@ -102,10 +101,8 @@ final class Connection {
         heartbeat.noteRecord(at: context.now)
     }
 
-    func carry(_ conversation: ConversationID, isResumable: Bool) {
-        conversationID = conversation
-        endsAtSilence = !isResumable
-    }
+    /// From here on, silence is for the conversation's `Resumption` to judge.
+    func carry(_ conversation: ConversationID) { conversationID = conversation }
 
     /// Sets the count that pongs and the goodbye report.
     func acknowledge(messageCount: UInt64) { messagesReceived = messageCount }
@@ -113,14 +110,14 @@ final class Connection {
     func pollEvent() -> Event? {
         let event = events.popFirst()
         // Only now have all messages been counted that came before the end.
-        if case .ended(let error) = event { writeGoodbye(error) }
+        if case .ended = event { writeGoodbye() }
         return event
     }
 
     // MARK: The invitation
 
-    func invite(_ request: InviteRequest, terms: Terms, offer: ResumptionOffer? = nil) {
-        send(negotiation?.offer(offer))
+    func invite(_ request: InviteRequest, terms: Terms, resumption: ResumptionTerms) {
+        send(negotiation?.state(resumption))
         send(negotiation?.invite(request, terms: terms, now: context.now))
     }
 
@@ -133,8 +130,8 @@ final class Connection {
 
     func holdInvitation(until time: Instant) { negotiation?.hold(until: time) }
 
-    func accept(terms: Terms, offer: ResumptionOffer? = nil) {
-        send(negotiation?.offer(offer))
+    func accept(terms: Terms, resumption: ResumptionTerms) {
+        send(negotiation?.state(resumption))
         guard let frame = negotiation?.accept(terms: terms, now: context.now) else { return }
         revealCode()
         send(frame)
@@ -143,7 +140,7 @@ final class Connection {
     /// Gives whether that has connected the two.
     @discardableResult
     func confirm() -> Bool {
-        guard ending == nil, let frame = negotiation?.confirm() else { return false }
+        guard !hasEnded, let frame = negotiation?.confirm() else { return false }
         send(frame)
         becomeConnected()
         return true
@@ -151,7 +148,7 @@ final class Connection {
 
     func sendResume(_ resume: Resume, awaitsAnswer: Bool) {
         send(negotiation?.resume(resume, awaitsAnswer: awaitsAnswer))
-        isConnected = !awaitsAnswer
+        if !awaitsAnswer, !hasEnded { state = .connected }
     }
 
     func refuseResumption(_ reason: CloseReason) {
@@ -159,7 +156,8 @@ final class Connection {
     }
 
     private func becomeConnected() {
-        isConnected = true
+        guard !hasEnded else { return }
+        state = .connected
         emit(.connected)
         ping()
     }
@@ -167,46 +165,54 @@ final class Connection {
     // MARK: Receiving
 
     func receive(_ bytes: UnsafeMutableRawBufferPointer) {
-        guard ending == nil else { return }
+        guard !hasEnded else { return }
         var input = bytes
         heartbeat.noteBytes(bytes.count, at: context.now)
         do throws(SessionError) {
-            guard try opening?.receivePreamble(from: &input, writingTo: &writer) ?? true else { return }
-            while ending == nil, let record = try splitter.next(from: &input, limit: recordLimit) {
+            guard try receivePreamble(from: &input) else { return }
+            while !hasEnded, let record = try reader.nextRecord(from: &input, limit: recordLimit) {
                 try record.withBody(receiveRecord)
             }
         } catch {
-            close(.violation, because: error)
+            close(error.code == .incompatible ? .incompatible : .violation, because: error)
         }
         emitConversationFrames()
         if hasUnsentBytes || hasQueuedFrames { askToWrite() }
     }
 
-    private var recordLimit: Int { opening == nil ? ProtocolLimits.recordSize : ProtocolLimits.handshakeRecordSize }
+    private var recordLimit: Int {
+        if case .handshaking = state { ProtocolLimits.handshakeRecordSize } else { ProtocolLimits.recordSize }
+    }
+
+    /// Gives whether records may follow.
+    private func receivePreamble(from input: inout UnsafeMutableRawBufferPointer) throws(SessionError) -> Bool {
+        guard case .handshaking(var opening, let deadline, let isHeld) = state else { return negotiation != nil }
+        defer { state = .handshaking(opening, deadline: deadline, isHeld: isHeld) }
+        return try opening.receivePreamble(from: &input, writingTo: &writer)
+    }
 
     private func receiveRecord(_ body: UnsafeMutableRawBufferPointer) throws(SessionError) {
-        guard opening == nil else {
-            if let outcome = try opening?.receive(Array(body), writingTo: &writer) { completeHandshake(outcome) }
+        if case .handshaking(var opening, let deadline, let isHeld) = state {
+            if let outcome = try opening.receive(Array(body), writingTo: &writer) {
+                completeHandshake(outcome, deadline: deadline)
+            } else {
+                state = .handshaking(opening, deadline: deadline, isHeld: isHeld)
+            }
             return
         }
-        if awaitsProofOfSharedKey, body.isEmpty { return end(because: Handshake.keysDiffer) }
-        awaitsProofOfSharedKey = false
-        var content = FieldReader(try receiving.open(body))
+        guard var content = try reader.open(body) else { return end(because: Handshake.keysDiffer) }
         heartbeat.noteRecord(at: context.now)
-        while content.remaining > 0, ending == nil {
+        while content.remaining > 0, !hasEnded {
             if let frame = try Frame.read(from: &content) { try receive(frame) }
         }
     }
 
-    private func completeHandshake(_ outcome: Opening.Outcome) {
-        opening = nil
-        negotiation = Negotiation(outcome, role: role, deadline: handshakeDeadline.take())
-        awaitsProofOfSharedKey = outcome.awaitsProofOfSharedKey
+    private func completeHandshake(_ outcome: Opening.Outcome, deadline: Instant) {
+        state = .negotiating
+        negotiation = Negotiation(outcome, role: role, deadline: deadline)
         heartbeat = Heartbeat(now: context.now)
-        if outcome.isEncrypted {
-            writer.protect(with: outcome.handshake.sending)
-            receiving = RecordCipher(cipher: outcome.handshake.receiving)
-        }
+        reader.noteHandshake(outcome)
+        if outcome.isEncrypted { writer.protect(with: outcome.handshake.sending) }
         if let objection = outcome.objection {
             close(.untrusted, because: objection)
         } else {
@@ -218,24 +224,23 @@ final class Connection {
         switch frame {
         case .close(let reason, let messagesReceived, let text):
             if isConnected { emit(.receipt(messagesReceived)) }
-            peersReason = reason
-            end(because: reason.error(from: peerName, text: text))
+            end(.closedByPeer(reason), because: reason.error(from: peerName, text: text))
         case .ping(let token):
             writer.queuePong(token: token)
             if isConnected { emit(.pinged) }
         case .pong(let token, let messagesReceived):
             if isConnected { emit(.receipt(messagesReceived)) }
             if heartbeat.notePong(token: token, at: context.now) { emit(.pong(token: token)) }
-        case .resumable(let offer):
-            try negotiation?.receive(offer)
+        case .resumable(let terms):
+            try negotiation?.receive(terms)
         case .ticket(let secret):
             try negotiation?.receive(ticketSecret: secret)
         case .invite, .context, .reveal, .accept, .confirm, .resume:
             guard let event = try negotiation?.receive(frame, now: context.now) else { return }
-            isConnected = negotiation?.phase == .connected
+            if negotiation?.phase == .connected { state = .connected }
             if event == .connected { becomeConnected() } else { emit(event) }
         case _ where !isConnected:
-            throw .violation("a frame came out of turn")
+            throw .violation("a frame came out of order")
         default:
             conversationFrames.append(frame)
         }
@@ -259,7 +264,7 @@ final class Connection {
 
     /// Queues a frame that goes ahead of all payload.
     func send(_ frame: Frame?) {
-        guard let frame, ending == nil else { return }
+        guard let frame, !hasEnded else { return }
         guard !writer.isQueueFull else {
             return close(.violation, because: .violation("\(peerName) keeps asking without reading the answers"))
         }
@@ -293,14 +298,14 @@ final class Connection {
         payload: (inout [UInt8], _ limit: Int) -> Void = { _, _ in }
     ) {
         guard !hasUnsentBytes else { return }
-        while ending == nil, writer.unsentCount < batchSize, hasQueuedFrames || hasPayload() {
+        while !hasEnded, writer.unsentCount < batchSize, hasQueuedFrames || hasPayload() {
             do { try writer.writeRecord(messagesReceived: messagesReceived, payload: payload) } catch {
                 end(because: error)
             }
         }
     }
 
-    /// Offers what is encoded to `sink`, and gives how many bytes it took.
+    /// Hands what is encoded to `sink`, and gives how many bytes it took.
     @discardableResult
     func write(to sink: (UnsafeRawBufferPointer) -> Int) -> Int {
         let count = writer.drain(into: sink)
@@ -308,32 +313,35 @@ final class Connection {
         // A socket takes bytes again long before it reports room, and on a slow link that is the sign of progress.
         writeRetry = hasUnsentBytes ? context.now + ProtocolLimits.writeRetry : nil
         if let writeRetry { context.wake(by: writeRetry) }
-        if hasQueuedFrames, ending == nil { askToWrite() }
+        if hasQueuedFrames, !hasEnded { askToWrite() }
         return count
     }
 
     // MARK: Time
 
     var nextDeadline: Instant? {
-        guard ending == nil else { return writeRetry }
-        guard let negotiation else { return handshakeDeadline }
-        let own = [writeRetry, negotiation.deadline, endsAtSilence ? silenceDeadline : nil, lookDeadline]
-        return own.reduce(heartbeat.pingDeadline(settings), Instant.earliest)
+        switch state {
+        case .dialling, .ended: writeRetry
+        case .handshaking(_, let deadline, _): deadline
+        case .negotiating, .connected:
+            [writeRetry, negotiation?.deadline, conversationID == nil ? silenceDeadline : nil, lookDeadline]
+                .reduce(heartbeat.nextBeat(settings), Instant.earliest)
+        }
     }
 
     func advance() {
         let now = context.now
         if let writeRetry, writeRetry <= now { noteWritable() }
-        if let handshakeDeadline, handshakeDeadline <= now { end(because: isHeld ? .noTurn : .handshakeTimedOut) }
-        guard ending == nil, let negotiation else { return }
+        if case .handshaking(_, let deadline, let isHeld) = state, deadline <= now {
+            end(because: isHeld ? .noTurn : .handshakeTimedOut)
+        }
+        guard !hasEnded, let negotiation else { return }
         if let deadline = negotiation.deadline, deadline <= now {
             close(.timedOut, because: .invitationTimedOut)
-        } else if endsAtSilence, silenceDeadline <= now {
+        } else if conversationID == nil, silenceDeadline <= now {
             close(.silence, because: .silence(of: peerName, for: settings))
-        } else if heartbeat.pingDeadline(settings) <= now {
-            heartbeat.noteBeat(at: now)
-            ping()
-            emit(.beat)
+        } else if heartbeat.nextBeat(settings) <= now {
+            beat()
         }
         guard let lookDeadline, lookDeadline <= now else { return }
         heartbeat.noteLook(at: now)
@@ -342,21 +350,26 @@ final class Connection {
 
     func note(_ progress: LinkProgress) { heartbeat.note(progress) }
 
+    private func beat() {
+        heartbeat.noteBeat(at: context.now)
+        let isDue = !isConnected || heartbeat.wantsPing(at: context.now, isSecond: role == .receiver, settings)
+        if isDue { ping() }
+        emit(.beat(hasPinged: isDue))
+    }
+
     private var lookDeadline: Instant? { isConnected ? heartbeat.lookDeadline(settings) : nil }
 
     // MARK: Ending
 
     /// Tells the peer why, if there is a channel to tell it on.
     func close(_ reason: CloseReason, because error: SessionError) {
-        guard ending == nil else { return }
-        if negotiation != nil { goodbye = reason }
-        end(because: error)
+        end(negotiation == nil ? .dropped : .goodbyeOwed(reason), because: error)
     }
 
     /// Closes because of a frame in the event that was polled last. Whatever came after it is void.
     func rejectFrame(_ reason: CloseReason = .violation, because error: SessionError) {
         close(reason, because: error)
-        ending = error
+        if case .ended(_, let ending) = state { state = .ended(error, ending) }
         events = Queue()
         emit(.ended(error))
     }
@@ -365,28 +378,25 @@ final class Connection {
     func drop() { end(because: SessionError(.connectionLost, "this side has no more use for the connection")) }
 
     func transportEnded(cause: String?) {
-        if ending == nil { hasBroken = true }
         let when = negotiation == nil ? " during the handshake" : ""
         let text = "the connection to \(peerName) broke\(when) (\(cause ?? "closed without a goodbye"))"
-        end(because: SessionError(.connectionLost, text))
+        end(.broken, because: SessionError(.connectionLost, text))
     }
 
-    func end(because error: SessionError) {
-        guard ending == nil else { return }
-        ending = error
+    func end(_ ending: ConnectionState.Ending = .dropped, because error: SessionError) {
+        guard !hasEnded else { return }
         if isHeld { writer = RecordWriter() }
-        opening = nil
-        handshakeDeadline = nil
-        splitter = RecordSplitter()
+        state = .ended(error, ending)
+        reader.dropUnfinishedRecord()
         emit(.ended(error))
     }
 
-    private func writeGoodbye(_ error: SessionError) {
+    private func writeGoodbye() {
         defer { writer.dropQueuedFrames() }
-        guard let reason = goodbye.take() else { return }
+        guard case .ended(let error, .goodbyeOwed(let reason)) = state else { return }
         let frame = Frame.close(
             reason, messagesReceived: messagesReceived, text: reason == .violation ? error.message : "")
-        hasWrittenGoodbye = (try? writer.writeGoodbye(frame)) != nil
+        state = .ended(error, (try? writer.writeGoodbye(frame)) == nil ? .dropped : .goodbyeWritten)
         askToWrite()
     }
 }

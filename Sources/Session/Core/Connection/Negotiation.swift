@@ -12,9 +12,9 @@ struct Negotiation {
         case connected
     }
 
-    struct Offers {
-        let own: ResumptionOffer
-        let theirs: ResumptionOffer
+    struct Resumability {
+        let own: ResumptionTerms
+        let theirs: ResumptionTerms
     }
 
     let peer: PeerID
@@ -27,8 +27,8 @@ struct Negotiation {
     /// That of the pairing ticket which the inviter has presented.
     private(set) var ticketSecret: [UInt8]?
     private var code: CodeProgress
-    private var ownOffer: ResumptionOffer?
-    private var peerOffer: ResumptionOffer?
+    private var ownResumption: ResumptionTerms?
+    private var peerResumption: ResumptionTerms?
 
     init(_ outcome: Opening.Outcome, role: Role, deadline: Instant?) {
         peer = outcome.handshake.peer
@@ -40,20 +40,22 @@ struct Negotiation {
     }
 
     var comparisonCode: String? { code.digits }
-    /// It is `nil` unless both sides can resume.
-    var offers: Offers? { ownOffer.flatMap { own in peerOffer.map { Offers(own: own, theirs: $0) } } }
-
-    mutating func offer(_ offer: ResumptionOffer?) -> Frame? {
-        guard phase == .readyToInvite || phase == .readyToAccept, ownOffer == nil, let offer else { return nil }
-        ownOffer = offer
-        return .resumable(offer)
+    /// It is `nil` until both sides have stated their terms.
+    var resumability: Resumability? {
+        ownResumption.flatMap { own in peerResumption.map { Resumability(own: own, theirs: $0) } }
     }
 
-    mutating func receive(_ offer: ResumptionOffer) throws(SessionError) {
-        guard [.awaitingInvite, .holdingContext, .awaitingAccept].contains(phase), peerOffer == nil else {
-            throw .violation("a frame came out of turn")
+    mutating func state(_ terms: ResumptionTerms) -> Frame? {
+        guard phase == .readyToInvite || phase == .readyToAccept, ownResumption == nil else { return nil }
+        ownResumption = terms
+        return .resumable(terms)
+    }
+
+    mutating func receive(_ terms: ResumptionTerms) throws(SessionError) {
+        guard [.awaitingInvite, .holdingContext, .awaitingAccept].contains(phase), peerResumption == nil else {
+            throw .violation("a frame came out of order")
         }
-        peerOffer = offer
+        peerResumption = terms
     }
 
     mutating func present(ticketSecret secret: [UInt8]) -> Frame? {
@@ -63,7 +65,7 @@ struct Negotiation {
     }
 
     mutating func receive(ticketSecret secret: [UInt8]) throws(SessionError) {
-        guard phase == .awaitingInvite, ticketSecret == nil else { throw .violation("a frame came out of turn") }
+        guard phase == .awaitingInvite, ticketSecret == nil else { throw .violation("a frame came out of order") }
         ticketSecret = secret
     }
 
@@ -111,6 +113,10 @@ struct Negotiation {
 
     mutating func receive(_ frame: Frame, now: Instant) throws(SessionError) -> Connection.Event {
         switch (frame, phase) {
+        case (.invite, .awaitingInvite) where peerResumption == nil,
+            (.accept, .awaitingAccept) where peerResumption == nil && code.digits != nil:
+            throw SessionError(
+                .incompatible, "\(peer.displayName) cannot resume a conversation; upgrade it to a later Vicinity")
         case (.invite(var request, let terms), .awaitingInvite):
             request.timeout = min(request.timeout, ProtocolLimits.longestInvitation)
             peerTerms = terms
@@ -138,7 +144,7 @@ struct Negotiation {
             phase = .connected
             return .resume(resume)
         default:
-            throw .violation("a frame came out of turn")
+            throw .violation("a frame came out of order")
         }
     }
 

@@ -2,7 +2,6 @@
 final class Carrier {
     let conversation: ConversationID
     let session: SessionID
-    let isResumable: Bool
     /// It is `nil` between a break and a resumption.
     @exclusivity(unchecked) private(set) var connection: Connection?
     /// That of the latest connection.
@@ -16,11 +15,12 @@ final class Carrier {
     private let peerName: String
     private let probeInterval: TimeSpan
     private var challengeToken: UInt64?
+    private var framesAtLastBeat: UInt64 = 0
     private var wantsReceipt: Bool = false
     /// The ping that asks for it.
     private var receiptToken: UInt64?
     // Each message touches these, and no access to them spans a call that could come back here.
-    @exclusivity(unchecked) private var log: FrameLog
+    @exclusivity(unchecked) private var log: FrameLog = FrameLog()
     @exclusivity(unchecked) private var queued: Queue<Frame> = Queue()
     @exclusivity(unchecked) private(set) var framesReceived: UInt64 = 0
     @exclusivity(unchecked) private var messagesReceived: UInt64 = 0
@@ -38,8 +38,6 @@ final class Carrier {
         self.probeInterval = probeInterval
         self.context = context
         peerName = connection.peerName
-        isResumable = connection.negotiation?.offers != nil
-        log = FrameLog(isKeeping: isResumable)
         use(connection)
     }
 
@@ -81,12 +79,19 @@ final class Carrier {
     private func use(_ connection: Connection) {
         self.connection = connection
         route = connection.route ?? route
-        connection.carry(conversation, isResumable: isResumable)
+        connection.carry(conversation)
         connection.acknowledge(messageCount: messagesReceived)
         datagrams = Datagrams(beside: connection, probeInterval: probeInterval, context: context)
     }
 
     // MARK: Signs of life
+
+    /// Whether anything has moved since the last call, in either direction, or is still unconfirmed.
+    func takeActivity() -> Bool {
+        let frames = log.sentCount &+ framesReceived
+        defer { framesAtLastBeat = frames }
+        return datagrams?.takeActivity() == true || frames != framesAtLastBeat || !isConfirmed
+    }
 
     func challenge() {
         challengedAt = challengedAt ?? context.now
@@ -102,7 +107,6 @@ final class Carrier {
     func noteArrival(frames: UInt64, cost: Int, messages: UInt64) {
         messagesReceived += messages
         connection?.acknowledge(messageCount: messagesReceived)
-        guard isResumable else { return }
         framesReceived += frames
         unreportedCost += cost
         if unreportedCost >= ProtocolLimits.receiptBatch { sendReceipt() }
@@ -114,14 +118,12 @@ final class Carrier {
         askToWrite()
     }
 
-    func confirm(frameCount: UInt64) throws(SessionError) {
-        guard isResumable else { throw .violation("a receipt came in a conversation that cannot resume") }
-        try log.confirm(frameCount)
-    }
+    func confirm(frameCount: UInt64) throws(SessionError) { try log.confirm(frameCount) }
 
     // MARK: Sending
 
     var hasFrames: Bool { owesReceipt || log.isReplaying || !queued.isEmpty }
+    var hasWrittenAll: Bool { connection != nil && !log.isReplaying }
     var awaitsReceipt: Bool { wantsReceipt || receiptToken != nil }
     var isConfirmed: Bool { log.isEmpty }
     var hasRoomForPayload: Bool { log.cost < ProtocolLimits.unconfirmedBytes }

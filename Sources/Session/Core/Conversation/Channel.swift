@@ -15,7 +15,19 @@ struct Channel {
     /// Whether the peer's `finish` is answered only when the app has read up to it.
     private var withholdsReceipt: Bool
 
-    init(withholdsReceipt: Bool) { self.withholdsReceipt = withholdsReceipt }
+    /// What has arrived and the app has not read.
+    private(set) var unreadCount: Int = 0
+    private(set) var hasWritten: Bool = false
+    /// Whether the app has let go of it, so that nobody will read any more.
+    var isReleased: Bool = false
+
+    /// Files have rules of their own for an app that lets go.
+    let isStream: Bool
+
+    init(isStream: Bool, withholdsReceipt: Bool) {
+        self.isStream = isStream
+        self.withholdsReceipt = withholdsReceipt
+    }
 
     var hasRoom: Bool { queuedCost < ProtocolLimits.sendQueueSize }
     var isDrained: Bool { queuedCost == 0 && wantsFinish == hasSentFinish }
@@ -24,6 +36,7 @@ struct Channel {
 
     mutating func enqueue(_ bytes: [UInt8]) {
         guard !bytes.isEmpty, !wantsFinish else { return }
+        hasWritten = true
         waiting.append(bytes)
         queuedCost += bytes.count + ProtocolLimits.messageOverhead
     }
@@ -54,6 +67,7 @@ struct Channel {
         guard !hasReceivedFinish else { throw .violation("a channel carried data after its end") }
         guard byteCount <= window.credit else { throw .violation("a channel carried data beyond its credit") }
         window.spend(byteCount)
+        unreadCount += byteCount
     }
 
     /// Gives whether to answer now.
@@ -79,6 +93,7 @@ struct Channel {
 
     /// Gives the credit to send, if it is time.
     mutating func didConsume(_ byteCount: Int, at now: Instant, roundTrip: TimeSpan, spare: Int) -> UInt32? {
-        hasReceivedFinish ? nil : window.didConsume(byteCount, at: now, roundTrip: roundTrip, spare: spare)
+        unreadCount -= byteCount
+        return hasReceivedFinish ? nil : window.didConsume(byteCount, at: now, roundTrip: roundTrip, spare: spare)
     }
 }

@@ -1,4 +1,4 @@
-/// The streams and files of one peer, which take turns on the wire.
+/// The streams and files of one peer, which share the wire in rotation.
 struct ChannelTable {
     private var channels: [UInt32: Channel] = [:]
     private var rotation: Queue<UInt32> = Queue()
@@ -10,10 +10,12 @@ struct ChannelTable {
 
     var mayWrite: Bool { !rotation.isEmpty }
     var isDrained: Bool { channels.values.allSatisfy(\.isDrained) }
+    var isEmpty: Bool { channels.isEmpty }
     var ids: [UInt32] { channels.keys.sorted() }
 
     func hasRoom(_ id: UInt32) -> Bool { channels[id]?.hasRoom ?? true }
     func contains(_ id: UInt32) -> Bool { channels[id] != nil }
+    func isReleased(_ id: UInt32) -> Bool { channels[id]?.isReleased ?? false }
     func isOver(_ id: UInt32) -> Bool { channels[id]?.isOver ?? false }
 
     /// Gives `nil` at the limit.
@@ -26,7 +28,7 @@ struct ChannelTable {
 
     /// Gives `false` at the limit.
     mutating func openPeers(_ id: UInt32, _ channel: Channel, limit: Int) throws(SessionError) -> Bool {
-        guard !isOwn(id), id > lastPeerID else { throw .violation("channel \(id) was opened out of turn") }
+        guard !isOwn(id), id > lastPeerID else { throw .violation("channel \(id) was opened out of order") }
         lastPeerID = id
         guard channels.keys.count(where: { !isOwn($0) }) < limit else { return false }
         channels[id] = channel
@@ -63,7 +65,7 @@ struct ChannelTable {
         return true
     }
 
-    /// Lets channels append frames in turn until `output` is `limit` bytes long.
+    /// Lets channels append frames one after the other until `output` is `limit` bytes long.
     mutating func write(to output: inout [UInt8], limit: Int, log: inout FrameLog) {
         while limit - output.count > Frame.payloadOverhead, let id = rotation.popFirst() {
             update(id) { channel in

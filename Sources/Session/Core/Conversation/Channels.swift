@@ -27,6 +27,7 @@ final class Channels {
 
     var canWrite: Bool { table.mayWrite }
     var isDrained: Bool { table.isDrained }
+    var isEmpty: Bool { table.isEmpty }
     var nextDeadline: Instant? { timeouts.nextDeadline }
 
     // MARK: From the app
@@ -83,7 +84,24 @@ final class Channels {
         case .reportAgain(let header):
             guard table.contains(id) else { return }
             if closure != nil || !report(id, header: header) { reset(id, .offerDeclined, text: "") }
+        case .release:
+            release(id)
         }
+    }
+
+    /// A side that never wrote has nothing more to say. One that wrote is not finished for its app, since a stream that
+    /// an error cut short would then pass for a whole one.
+    private func release(_ id: UInt32) {
+        let state = table.update(id) { channel in
+            channel.isReleased = channel.isStream
+            return (channel.hasWritten, channel.unreadCount)
+        }
+        guard let (hasWritten, unreadCount) = state, table.isReleased(id) else { return }
+        guard hasWritten || unreadCount == 0 else { return reset(id, .cancelled, text: "its app let go of it unread") }
+        if !hasWritten { handle(.finish, on: id) }
+        // A reset would drop what this side still has to send, so an answer that nobody reads is skipped instead.
+        if unreadCount > 0 { handle(.consume(byteCount: unreadCount), on: id) }
+        handle(.didReadEnd, on: id)
     }
 
     // MARK: From the peer
@@ -111,7 +129,7 @@ final class Channels {
             !bytes.isEmpty
         else { return }
         timeouts.noteData(on: id, at: context.now)
-        emit(.data(Array(bytes)), on: id)
+        if table.isReleased(id) { release(id) } else { emit(.data(Array(bytes)), on: id) }
     }
 
     func receiveFinish(on id: UInt32) throws(SessionError) {
@@ -120,7 +138,7 @@ final class Channels {
         }
         timeouts.noteData(on: id, at: context.now)
         emit(.finished, on: id)
-        if isDue { confirmFinish(on: id) }
+        if isDue { confirmFinish(on: id) } else if table.isReleased(id) { release(id) }
     }
 
     func receiveFinishSeen(on id: UInt32) {
@@ -198,9 +216,9 @@ final class Channels {
 
     private func makeChannel(for header: ChannelHeader?) -> Channel {
         if case .stream = header {
-            Channel(withholdsReceipt: settings.confirmsStreamsWhenRead)
+            Channel(isStream: true, withholdsReceipt: settings.confirmsStreamsWhenRead)
         } else {
-            Channel(withholdsReceipt: false)
+            Channel(isStream: false, withholdsReceipt: false)
         }
     }
 

@@ -1,10 +1,18 @@
 /// One conversation: all that flows to and from a connected peer, apart from the connections that carry it.
 final class Conversation {
+    private struct Leaving {
+        let goodbye: CloseReason
+        var lastProgress: Instant
+        /// Set once the task that waits has been cancelled.
+        var limit: Instant?
+        var hasAskedForLastReceipt: Bool = false
+    }
+
     let id: ConversationID
     let peer: PeerID
     let terms: Terms
     let carrier: Carrier
-    let resumption: Resumption?
+    let resumption: Resumption
     let messages: Messages
     let channels: Channels
     /// The largest message that both sides allow.
@@ -12,19 +20,19 @@ final class Conversation {
     private let context: CoreContext
     private let inbox: Inbox
     private let firstCredentials: PeerCredentials
+    private let patience: TimeSpan
     /// Set once the app has said goodbye, and what is queued is on its way out.
-    @exclusivity(unchecked) private var drainDeadline: Instant?
+    @exclusivity(unchecked) private var leaving: Leaving?
     /// The messages in the run of frames that is being applied.
     @exclusivity(unchecked) private var uncountedMessages: UInt64 = 0
-    private var goodbye: CloseReason = .leaving
-    private var hasAskedForLastReceipt: Bool = false
     private var outputHoldsMessages: Bool = false
     private var outputHoldsChannelData: Bool = false
 
     /// Gives `nil` for a connection that has not got through its invitation.
     init?(over connection: Connection, settings: ConnectionSettings, inbox: Inbox, context: CoreContext) {
         guard let credentials = connection.credentials, let route = connection.route,
-            let terms = connection.negotiation?.peerTerms
+            let negotiation = connection.negotiation, let terms = negotiation.peerTerms,
+            let resumability = negotiation.resumability
         else { return nil }
         // Peers are listed in the order in which they were invited or accepted.
         id = ConversationID(number: connection.id.number)
@@ -33,13 +41,15 @@ final class Conversation {
         self.terms = terms
         self.context = context
         self.inbox = inbox
+        patience = max(settings.heartbeatTimeout, ProtocolLimits.drainTimeout)
         maximumMessageSize = Int(min(settings.maximumMessageSize, terms.maximumMessageSize))
         carrier = Carrier(
             for: id, in: inbox.sessionID, over: connection, on: route, probeInterval: settings.heartbeatInterval,
             context: context)
         resumption = Resumption(
-            of: carrier, with: peer, over: connection, settings: settings, inbox: inbox, context: context)
-        messages = Messages(over: carrier, settings: settings, context: context)
+            of: carrier, after: negotiation, terms: resumability, isLeader: connection.role == .inviter,
+            settings: settings, inbox: inbox, context: context)
+        messages = Messages(over: carrier, settings: settings, inbox: inbox, context: context)
         channels = Channels(
             with: peer, over: carrier, role: connection.role, settings: settings, inbox: inbox, context: context)
         inbox.openAccount(for: id)
@@ -51,11 +61,11 @@ final class Conversation {
             of: peer, code: firstCredentials.comparisonCode, isEncrypted: firstCredentials.isEncrypted)
     }
 
-    var isDraining: Bool { drainDeadline != nil }
+    var isDraining: Bool { leaving != nil }
 
-    /// A peer that cannot resume confirms nothing after our goodbye, but gets all that went before it.
-    var hasLeftInGoodOrder: Bool {
-        isDraining && resumption == nil && messages.isDrained && carrier.connection?.hasWrittenGoodbye == true
+    /// Whether the peer may lack a reliable message, or bytes of a stream or file.
+    var owesDelivery: Bool {
+        messages.unconfirmedCount > 0 || !channels.isDrained || !carrier.isConfirmed && !channels.isEmpty
     }
 
     // MARK: From the app
@@ -77,7 +87,7 @@ final class Conversation {
     /// The usual case, in few steps. Gives `false`, and does nothing, if the message is too large or has to wait.
     func sendReliableIfSimple(_ bytes: [UInt8]) -> Bool {
         guard bytes.count <= maximumMessageSize, messages.hasRoom else { return false }
-        messages.enqueue(QueuedMessage(bytes: bytes, kind: .reliable))
+        messages.enqueue(QueuedMessage(bytes: bytes, isReliable: true))
         return true
     }
 
@@ -90,10 +100,14 @@ final class Conversation {
         }
     }
 
-    /// Closes in good order, after what is queued has gone or the peer has stopped taking it.
+    /// The app has taken messages.
+    func didConsume(cost: Int) {
+        if !isDraining { messages.didConsume(cost: cost) }
+    }
+
+    /// Closes in good order after what is queued has gone, or with an error once the peer has stopped taking it.
     func drain(saying reason: CloseReason = .leaving) {
-        drainDeadline = context.now + ProtocolLimits.drainTimeout
-        goodbye = reason
+        leaving = Leaving(goodbye: reason, lastProgress: context.now)
         messages.failWaitingSends(.disconnectedHere)
         channels.stopTaking(because: .disconnectedHere)
         inbox.noteDeparture(of: id)
@@ -101,10 +115,21 @@ final class Conversation {
         leaveIfDrained()
     }
 
-    /// Drops what is still queued.
-    func leaveNow() { carrier.close(goodbye, because: .disconnectedHere) }
+    /// Leaves time for what can go at once.
+    func hurry() { leaving?.limit = context.now + ProtocolLimits.hurriedGoodbye / 2 }
 
-    private var isInterrupted: Bool { resumption?.isInterrupted == true }
+    /// Drops what is still queued, and then says no orderly goodbye. A group that suspends keeps its messages.
+    func leaveNow() {
+        let goodbye = leaving?.goodbye ?? .leaving
+        let isAllOut = messages.isDrained && channels.isDrained && carrier.hasWrittenAll
+        guard owesDelivery, !isAllOut, goodbye != .suspended else {
+            return carrier.close(goodbye, because: .disconnectedHere)
+        }
+        let text = "this side left before \(peer.displayName) had taken all that was sent to it"
+        carrier.close(.tooSlow, because: SessionError(.tooSlow, text))
+    }
+
+    private var isInterrupted: Bool { resumption.isInterrupted }
 
     private func goesByDatagram(_ message: OutgoingMessage) -> Bool {
         carrier.datagrams?.carries(messageOfSize: message.bytes.count) == true
@@ -113,11 +138,12 @@ final class Conversation {
     // MARK: From the connection
 
     func receive(_ frames: [Frame]) {
-        if isInterrupted { resumption?.noteSignOfLife() }
+        if isInterrupted { resumption.noteSignOfLife() }
         var (count, cost) = (UInt64(0), 0)
         defer {
             carrier.noteArrival(frames: count, cost: cost, messages: uncountedMessages)
             uncountedMessages = 0
+            messages.admitAnswers()
         }
         for frame in frames {
             if let size = frame.numberedPayloadSize {
@@ -133,43 +159,60 @@ final class Conversation {
 
     func receive(datagram: UnsafeRawBufferPointer) {
         guard let content = carrier.datagrams?.receive(datagram) else { return }
-        resumption?.notePeerIsThere()
+        resumption.notePeerIsThere()
         if case .message(let bytes) = content, !isDraining { inbox.deliver(datagram: bytes, from: peer, by: id) }
     }
 
     func notePing() {
-        resumption?.noteSignOfLife()
+        resumption.noteSignOfLife()
         carrier.sendReceipt()
     }
 
     func noteReceipt(messageCount: UInt64) {
-        resumption?.noteSignOfLife()
+        resumption.noteSignOfLife()
         messages.noteReceipt(messageCount)
         if hasPayload { carrier.askToWrite() } else { leaveIfDrained() }
     }
 
     func notePong(token: UInt64) {
         carrier.notePong(token: token)
-        resumption?.notePong(token: token)
-        leaveIfDrained()
+        resumption.notePong(token: token)
+        guard messages.hasStalled, !isInterrupted else { return leaveIfDrained() }
+        let text = "\(peer.displayName) stopped reading messages while others waited"
+        carrier.close(.tooSlow, because: SessionError(.tooSlow, text))
     }
 
-    func beat() {
-        carrier.datagrams?.probe()
+    /// While anything moves or waits, each beat asks the peer, so that an outage shows soon after a send.
+    func beat(hasPinged: Bool) {
+        if isDraining { messages.writeOffUnread() }
         messages.grantOwedCredit()
+        messages.admitAnswers()
+        if messages.isDeadlocked() { breakDeadlock() }
+        let isWaiting = isDraining || !messages.isDrained
+        guard carrier.takeActivity() || isWaiting, let connection = carrier.connection else { return }
+        if !hasPinged { connection.ping() }
+        carrier.datagrams?.probe()
         // On a link that has become slow, seconds can pass before the socket takes more.
-        guard isDraining || messages.stallDeadline != nil, let connection = carrier.connection else { return }
-        context.perform(.measureProgress(connection.id))
+        if isWaiting { context.perform(.measureProgress(connection.id)) }
+    }
+
+    private func breakDeadlock() {
+        let error = SessionError(
+            .deadlock,
+            "\(peer.displayName) reads nothing, and nothing here reads its messages either, so each app may be waiting "
+                + "for the other; keep a loop over the session's events running while you send")
+        messages.failWaitingSends(error)
+        messages.failWaitingReceipts(error)
     }
 
     func note(_ progress: LinkProgress) {
-        resumption?.noteSignOfLife()
+        resumption.noteSignOfLife()
         if progress.isSending { noteProgress(ofMessages: messages.canWrite) }
     }
 
     func end(because error: SessionError) {
         carrier.noteEnd()
-        resumption?.end()
+        resumption.end()
         messages.failWaitingSends(error)
         messages.failWaitingReceipts(error)
         channels.breakAll(because: error)
@@ -197,8 +240,10 @@ final class Conversation {
         case .receipt(let frames, let messageCount):
             try carrier.confirm(frameCount: frames)
             noteReceipt(messageCount: messageCount)
-        case .series(let series, let first):
-            try messages.beginSeries(at: first, position: inbox.seriesPosition(of: peer, in: series))
+        case .series(let series, let first, let missed):
+            let skipped = try messages.beginSeries(at: first, position: inbox.seriesPosition(of: peer, in: series))
+            let count = Int(Int32(clamping: skipped)) + Int(Int32(clamping: missed))
+            if count > 0, !isDraining { inbox.reportMissed(count, from: peer) }
         case .introduce(let introduction):
             if !isDraining { context.post(.introduced(introduction, over: carrier.route), to: carrier.session) }
         case .datagramKey(let port, let key): try carrier.datagrams?.receiveKey(key, port: port)
@@ -263,17 +308,18 @@ final class Conversation {
 
     private func noteProgress(ofMessages: Bool) {
         if ofMessages { messages.noteProgress() }
-        if isDraining { drainDeadline = context.now + ProtocolLimits.drainTimeout }
+        leaving?.lastProgress = context.now
     }
 
     private func leaveIfDrained() {
         guard isDraining, messages.isDrained, !messages.awaitsReceipt, channels.isDrained else { return }
         guard let connection = carrier.connection, !carrier.hasFrames, !connection.hasQueuedFrames else { return }
         // The goodbye could not be repeated, so it waits for the peer's word that it has everything.
-        if carrier.isResumable, !hasAskedForLastReceipt, !carrier.isConfirmed || messages.unconfirmedCount > 0 {
-            hasAskedForLastReceipt = true
+        let hasAsked = leaving?.hasAskedForLastReceipt == true
+        if !hasAsked, !carrier.isConfirmed || messages.unconfirmedCount > 0 {
+            leaving?.hasAskedForLastReceipt = true
             carrier.askForReceipt()
-        } else if !hasAskedForLastReceipt || !carrier.awaitsReceipt {
+        } else if !hasAsked || !carrier.awaitsReceipt {
             leaveNow()
         }
     }
@@ -282,22 +328,20 @@ final class Conversation {
 
     var nextDeadline: Instant? {
         guard !carrier.hasEnded else { return nil }
-        return [drainDeadline, messages.stallDeadline, channels.nextDeadline].reduce(
-            resumption?.nextDeadline, Instant.earliest)
+        return [leavingDeadline, channels.nextDeadline].reduce(resumption.nextDeadline, Instant.earliest)
+    }
+
+    private var leavingDeadline: Instant? {
+        guard let leaving else { return nil }
+        return .earliest(leaving.limit, leaving.lastProgress + (owesDelivery ? patience : ProtocolLimits.drainTimeout))
     }
 
     func advance() {
-        // How long an interruption may last is for the heartbeat timeout to say.
-        if isDraining, isInterrupted { noteProgress(ofMessages: false) }
-        if let drainDeadline, drainDeadline <= context.now {
-            leaveNow()
-        } else if let deadline = messages.stallDeadline, deadline <= context.now {
-            let text = "\(peer.displayName) stopped reading messages while others waited"
-            carrier.close(.tooSlow, because: SessionError(.tooSlow, text))
-        } else {
-            resumption?.advance()
-            if isInterrupted { channels.postponeTimeouts() }
-            channels.advance()
-        }
+        // An outage is no fault of the peer's app. How long it may last is for the heartbeat timeout to say.
+        if isInterrupted, owesDelivery { noteProgress(ofMessages: true) }
+        if let leavingDeadline, leavingDeadline <= context.now { return leaveNow() }
+        resumption.advance()
+        if isInterrupted { channels.postponeTimeouts() }
+        channels.advance()
     }
 }

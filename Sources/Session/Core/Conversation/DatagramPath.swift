@@ -12,7 +12,9 @@ struct DatagramPath {
     private var counter: UInt64 = 0
     private var receiving: AESGCM?
     private var window: ReplayWindow = ReplayWindow()
-    private var provenUntil: Instant?
+    private var isProven: Bool = false
+    /// Set from a probe until one is answered.
+    private var proofExpiry: Instant?
 
     init(ownKey: [UInt8]) throws(SessionError) { sending = try AESGCM(key: ownKey) }
 
@@ -20,13 +22,16 @@ struct DatagramPath {
 
     mutating func setPeerKey(_ key: [UInt8]) throws(SessionError) { receiving = try AESGCM(key: key) }
 
-    mutating func noteProbeSeen(at now: Instant, interval: TimeSpan) { provenUntil = now + interval * 3 }
+    /// A path that has worked is trusted through any quiet time, until its probes go unanswered.
+    mutating func noteProbe(at now: Instant, interval: TimeSpan) { proofExpiry = proofExpiry ?? now + interval * 2 }
+
+    mutating func noteProbeSeen() { (isProven, proofExpiry) = (true, nil) }
 
     /// Until the next probe gets through.
-    mutating func distrust() { provenUntil = nil }
+    mutating func distrust() { isProven = false }
 
     func carries(messageOfSize size: Int, at now: Instant) -> Bool {
-        size <= ProtocolLimits.datagramMessageSize && provenUntil.map { now < $0 } ?? false
+        size <= ProtocolLimits.datagramMessageSize && isProven && proofExpiry.map { now < $0 } != false
     }
 
     mutating func seal(_ content: Content) throws(SessionError) -> [UInt8] {

@@ -6,6 +6,8 @@ final class Datagrams {
     private let ownKey: [UInt8]
     /// It is `nil` without a cipher, which leaves unreliable messages to the connection.
     private var path: DatagramPath?
+    private var hasSeenProbe: Bool = false
+    private var hasCarriedMessage: Bool = false
 
     init(beside connection: Connection, probeInterval: TimeSpan, context: CoreContext) {
         self.connection = connection
@@ -26,24 +28,43 @@ final class Datagrams {
     }
 
     func probe() {
-        if path?.hasPeerKey == true { transmit(.probe) }
+        guard path?.hasPeerKey == true else { return }
+        path?.noteProbe(at: context.now, interval: probeInterval)
+        transmit(.probe)
     }
 
     func noteProbeSeen() {
-        if path?.hasPeerKey == true { path?.noteProbeSeen(at: context.now, interval: probeInterval) }
+        if path?.hasPeerKey == true { path?.noteProbeSeen() }
     }
 
     func noteFailure() { path?.distrust() }
 
     func carries(messageOfSize size: Int) -> Bool { path?.carries(messageOfSize: size, at: context.now) ?? false }
 
-    func send(_ message: [UInt8]) { transmit(.message(message)) }
+    /// Whether a message has come or gone since the last call.
+    func takeActivity() -> Bool {
+        defer { hasCarriedMessage = false }
+        return hasCarriedMessage
+    }
+
+    func send(_ message: [UInt8]) {
+        hasCarriedMessage = true
+        transmit(.message(message))
+    }
 
     /// Gives `nil` unless the peer has sent it.
     func receive(_ datagram: UnsafeRawBufferPointer) -> DatagramPath.Content? {
         let content = path?.open(datagram)
-        if case .probe = content { connection.send(.probeSeen) }
+        if case .probe = content { answerProbe() }
+        if case .message = content { hasCarriedMessage = true }
         return content
+    }
+
+    private func answerProbe() {
+        connection.send(.probeSeen)
+        // Our first probe may have come before the peer listened, and an idle pair sends no more.
+        if !hasSeenProbe { probe() }
+        hasSeenProbe = true
     }
 
     private func transmit(_ content: DatagramPath.Content) {

@@ -10,8 +10,6 @@ struct FrameLog {
 
     private static let largestCopiedPayload: Int = 512
 
-    /// A conversation that cannot resume keeps nothing.
-    private let isKeeping: Bool
     private var entries: Queue<Entry> = Queue()
     private var buffer: [UInt8] = []
     private var bufferStart: Int = 0
@@ -21,15 +19,12 @@ struct FrameLog {
     private(set) var confirmedCount: UInt64 = 0
     private(set) var cost: Int = 0
 
-    init(isKeeping: Bool) { self.isKeeping = isKeeping }
-
     var sentCount: UInt64 { confirmedCount + UInt64(entries.count) }
     var isEmpty: Bool { entries.isEmpty }
     var isReplaying: Bool { !toReplay.isEmpty }
 
     /// Keeps the frame that `output` ends with. It begins at `start`, and ends with `payload`.
     private mutating func keep(from start: Int, of output: borrowing [UInt8], payload: ArraySlice<UInt8> = []) {
-        guard isKeeping else { return }
         let size = output.count - start
         let isShared = payload.count > Self.largestCopiedPayload
         let bufferedSize = isShared ? size - payload.count : size

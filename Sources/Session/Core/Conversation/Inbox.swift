@@ -21,6 +21,9 @@ final class Inbox {
     // Each message touches these, and no access to them spans a call.
     @exclusivity(unchecked) private var unread: Queue<Unread> = Queue()
     @exclusivity(unchecked) private var accounts: SerialTable<Conversation, Account> = SerialTable()
+    @exclusivity(unchecked) private var unreadMessageCost: Int = 0
+    /// How many events the app has taken so far.
+    private(set) var takenCount: UInt64 = 0
     private var reportCount: Int = 0
     private var costOfDeparted: Int = 0
     private var series: SeriesMemory
@@ -33,6 +36,9 @@ final class Inbox {
 
     var instance: [UInt8] { series.instance }
 
+    /// Whether so much lies unread that a peer may soon have to wait for credit.
+    var isFillingUp: Bool { unreadMessageCost >= ProtocolLimits.messageWindow / 2 }
+
     /// Credit bounds what connected peers leave here. This bounds what peers leave by coming and going.
     var isOverdue: Bool {
         reportCount >= ProtocolLimits.unreadEvents || costOfDeparted >= ProtocolLimits.unreadBytesOfDepartedPeers
@@ -40,6 +46,9 @@ final class Inbox {
 
     func report(_ peer: PeerID, _ state: PeerState) { report(.state(sessionID, peer, state)) }
     func report(_ credentials: PeerCredentials) { report(.handshake(sessionID, credentials)) }
+
+    func reportRestart(of peer: PeerID) { report(.restarted(sessionID, peer)) }
+    func reportMissed(_ count: Int, from peer: PeerID) { report(.missed(sessionID, peer, count: count)) }
 
     /// Gives `false`, and reports nothing, while the app is far behind or has said goodbye to the peer.
     func reportInterruption(of peer: PeerID, by conversation: ConversationID) -> Bool {
@@ -70,6 +79,7 @@ final class Inbox {
     func deliver(_ bytes: consuming [UInt8], from peer: PeerID, by conversation: ConversationID) {
         let cost = ProtocolLimits.cost(ofMessageSize: bytes.count)
         accounts.update(conversation) { $0.cost += cost }
+        unreadMessageCost += cost
         unread.append(.message(conversation, cost: cost))
         context.emit(.message(sessionID, PeerMessage(sender: peer, bytes: bytes)))
     }
@@ -99,11 +109,13 @@ final class Inbox {
     /// The app has taken the oldest events. Gives the credit that their senders have earned.
     func didTakeEvents(count: Int) -> [(conversation: ConversationID, cost: Int)] {
         var earned: [(conversation: ConversationID, cost: Int)] = []
+        takenCount += UInt64(count)
         for _ in 0..<count {
             switch unread.popFirst() {
             case .report:
                 reportCount -= 1
             case .message(let conversation, let cost):
+                unreadMessageCost -= cost
                 if earned.last?.conversation == conversation {
                     earned[earned.count - 1].cost += cost
                 } else {

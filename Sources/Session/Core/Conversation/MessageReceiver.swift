@@ -33,6 +33,11 @@ struct MessageReceiver {
         return owed >= ProtocolLimits.creditBatch ? takeOwedCredit() : nil
     }
 
+    /// Counts all that has arrived as taken.
+    mutating func writeOffUnread() { owed = ProtocolLimits.messageWindow - credit - missing - partialCost }
+
+    private var partialCost: Int { missing == 0 ? 0 : partial.count + ProtocolLimits.messageOverhead }
+
     mutating func takeOwedCredit() -> UInt32? {
         guard owed > 0 else { return nil }
         defer { (credit, owed) = (credit + owed, 0) }

@@ -1,13 +1,7 @@
 /// A message that goes by TCP.
 struct QueuedMessage {
-    enum Kind {
-        case unreliable, reliable
-        /// Reliable, and meant for the member whichever process it comes back as.
-        case forMember
-    }
-
     let bytes: [UInt8]
-    let kind: Kind
+    let isReliable: Bool
     /// Whether the peer may have it already.
     var wasSent: Bool = false
 
@@ -50,7 +44,7 @@ struct MessageSender {
     var unconfirmed: [QueuedMessage] { sent.elements + waiting.elements }
 
     mutating func enqueue(_ message: consuming QueuedMessage) {
-        if message.kind == .unreliable { noteUnreliable() }
+        if !message.isReliable { noteUnreliable() }
         queuedCost += message.cost
         queuedCount += 1
         waiting.append(message)
@@ -85,7 +79,7 @@ struct MessageSender {
                 queuedCost -= size + ProtocolLimits.messageOverhead
                 if size < message.bytes.count { remainder = message.bytes[size...] }
                 if keepsSent {
-                    sent.append(QueuedMessage(bytes: message.bytes, kind: message.kind, wasSent: true))
+                    sent.append(QueuedMessage(bytes: message.bytes, isReliable: message.isReliable, wasSent: true))
                     sentCost += message.cost
                 }
             }

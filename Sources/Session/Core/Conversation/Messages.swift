@@ -5,10 +5,12 @@ final class Messages {
         let call: CallID
         /// Whether the call also sends to other peers, whose next messages wait with it.
         let isShared: Bool
+        let isFromEventLoop: Bool
     }
 
     private let context: CoreContext
     private let carrier: Carrier
+    private let inbox: Inbox
     private let settings: ConnectionSettings
     // Each message touches these, and no access to them spans a call that could come back here.
     @exclusivity(unchecked) private var sender: MessageSender
@@ -23,13 +25,16 @@ final class Messages {
     private var receiptTarget: UInt64?
     private var sharedSendCount: Int = 0
     /// Set while other peers wait for this one to take messages.
-    private(set) var stallDeadline: Instant?
+    private var stallDeadline: Instant?
+    /// Set while calls wait for the peer to read, and nothing moves in either direction.
+    private var standoff: (since: Instant, takenCount: UInt64)?
 
-    init(over carrier: Carrier, settings: ConnectionSettings, context: CoreContext) {
+    init(over carrier: Carrier, settings: ConnectionSettings, inbox: Inbox, context: CoreContext) {
+        self.inbox = inbox
         self.carrier = carrier
         self.settings = settings
         self.context = context
-        sender = MessageSender(keepsSent: settings.keepsMessages && carrier.isResumable)
+        sender = MessageSender(keepsSent: settings.keepsMessages)
     }
 
     var hasRoom: Bool { sender.hasRoom && waitingSends.isEmpty }
@@ -42,32 +47,32 @@ final class Messages {
     // MARK: Across conversations
 
     /// Starts with what an earlier conversation left, or a new series.
-    func takeOver(_ leftovers: Leftovers, peerInstance: [UInt8]?) {
-        if let peerInstance {
-            let series = UInt64(bigEndianBytes: context.randomBytes(8))
-            let numbering =
-                leftovers.numbering ?? Leftovers.Numbering(series: series, first: 0, peerInstance: peerInstance)
-            outgoing = numbering
-            carrier.send(.series(numbering.series, first: numbering.first))
-        }
+    func takeOver(_ leftovers: Leftovers, peerInstance: [UInt8]) {
+        let series = UInt64(bigEndianBytes: context.randomBytes(8))
+        let numbering = leftovers.numbering ?? Leftovers.Numbering(series: series, first: 0, peerInstance: peerInstance)
+        outgoing = numbering
+        carrier.send(.series(numbering.series, first: numbering.first, missed: UInt64(leftovers.missedCount)))
         for message in leftovers.messages { enqueue(message) }
     }
 
     var leftovers: Leftovers {
-        let messages = sender.unconfirmed
-        return Leftovers(
-            messages: messages, lostCount: max(0, unconfirmedCount - messages.count { $0.kind != .unreliable }),
+        Leftovers(
+            messages: sender.unconfirmed,
             numbering: outgoing.map {
                 Leftovers.Numbering(
                     series: $0.series, first: $0.first + sender.confirmedCount, peerInstance: $0.peerInstance)
             })
     }
 
-    func beginSeries(at first: UInt64, position: @autoclosure () -> SeriesMemory.Position) throws(SessionError) {
-        guard carrier.isResumable, incoming == nil, !hasReceivedMessage else {
-            throw .violation("a series came out of turn")
-        }
-        incoming = (position(), first)
+    /// Gives how many messages the series has skipped: those that were sent, never arrived, and will not come again.
+    func beginSeries(at first: UInt64, position: @autoclosure () -> SeriesMemory.Position) throws(SessionError)
+        -> UInt64
+    {
+        guard incoming == nil, !hasReceivedMessage else { throw .violation("a series came out of order") }
+        let position = position()
+        incoming = (position, first)
+        defer { position.next = max(position.next, first) }
+        return first - min(first, position.next)
     }
 
     /// Counts a message that has arrived, and gives `false` if an earlier conversation has brought it already.
@@ -87,10 +92,12 @@ final class Messages {
         carrier.askToWrite(mayBatch: true)
     }
 
-    func enqueueWhenThereIsRoom(_ message: QueuedMessage, for call: CallID, isShared: Bool) {
-        waitingSends.append(WaitingSend(message: message, call: call, isShared: isShared))
+    func enqueueWhenThereIsRoom(_ message: QueuedMessage, for call: CallID, isShared: Bool, isFromEventLoop: Bool) {
+        waitingSends.append(
+            WaitingSend(message: message, call: call, isShared: isShared, isFromEventLoop: isFromEventLoop))
         if isShared { sharedSendCount += 1 }
         admitWaitingSends()
+        admitAnswers()
     }
 
     /// Gives `false` if the peer has confirmed everything already.
@@ -124,6 +131,7 @@ final class Messages {
 
     /// The peer is taking messages, however slowly.
     func noteProgress() {
+        standoff = nil
         if stallDeadline != nil { stallDeadline = context.now + settings.stallTimeout }
     }
 
@@ -140,11 +148,12 @@ final class Messages {
         waitingReceipts.removeAll { $0.count <= confirmedCount }
     }
 
-    /// A message for the member, here or away, joins the queue instead: it will be kept or reported with the rest.
+    /// In a group, a reliable message joins the queue instead: it will be kept or reported with the rest.
     func failWaitingSends(_ error: SessionError) {
         while let send = waitingSends.popFirst() {
-            if send.message.kind == .forMember { sender.enqueue(send.message) }
-            endWait(of: send.call, failure: send.message.kind == .forMember ? nil : error)
+            let isKept = settings.keepsMessages && send.message.isReliable && error.code != .deadlock
+            if isKept { sender.enqueue(send.message) }
+            endWait(of: send.call, failure: isKept ? nil : error)
         }
         sharedSendCount = 0
         stallDeadline = nil
@@ -157,11 +166,42 @@ final class Messages {
 
     /// A message that does not wait must not overtake them, so it takes them along `whateverTheRoom`.
     func admitWaitingSends(whateverTheRoom: Bool = false) {
-        while sender.hasRoom || whateverTheRoom, let send = waitingSends.popFirst() {
-            enqueue(send.message)
-            if send.isShared { sharedSendCount -= 1 }
-            endWait(of: send.call, failure: nil)
+        while sender.hasRoom || whateverTheRoom, let send = waitingSends.popFirst() { admit(send) }
+        watchForStall()
+    }
+
+    /// A loop over events that waits here reads nothing, and the peer may be waiting in the same way. So once unread
+    /// messages pile up, that loop's sends overtake those of producers, and use the room that `enqueue` has.
+    func admitAnswers() {
+        guard !waitingSends.isEmpty, inbox.isFillingUp, isBelowQueueLimit else { return }
+        for answer in waitingSends.extractAll(where: \.isFromEventLoop) { admit(answer) }
+        watchForStall()
+    }
+
+    /// Call it when the peer has just been heard from, since an outage is no stall.
+    var hasStalled: Bool { stallDeadline.map { $0 <= context.now } ?? false }
+
+    /// Call it on each beat. Gives whether, for a whole timeout, this app has waited for the peer to read and has left
+    /// the peer's messages unread itself.
+    func isDeadlocked() -> Bool {
+        guard !waitingSends.isEmpty || awaitsReceipt, !isDrained, !canWrite, inbox.isFillingUp else {
+            standoff = nil
+            return false
         }
+        guard let standoff, standoff.takenCount == inbox.takenCount else {
+            standoff = (context.now, inbox.takenCount)
+            return false
+        }
+        return context.now - standoff.since >= settings.heartbeatTimeout
+    }
+
+    private func admit(_ send: WaitingSend) {
+        enqueue(send.message)
+        if send.isShared { sharedSendCount -= 1 }
+        endWait(of: send.call, failure: nil)
+    }
+
+    private func watchForStall() {
         stallDeadline = sharedSendCount > 0 ? stallDeadline ?? context.now + settings.stallTimeout : nil
     }
 
@@ -189,6 +229,9 @@ final class Messages {
 
     /// A slow app would otherwise look like one that has stopped reading.
     func grantOwedCredit() { grant(receiver.takeOwedCredit()) }
+
+    /// An app that is leaving may read no more, and the peer must not wait for that to finish leaving too.
+    func writeOffUnread() { receiver.writeOffUnread() }
 
     private func grant(_ amount: UInt32?) {
         if let amount { carrier.send(.credit(channel: Frame.messageChannel, amount: amount)) }

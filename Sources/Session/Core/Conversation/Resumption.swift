@@ -23,7 +23,7 @@ final class Resumption {
     private let inbox: Inbox
     private let peer: PeerID
     private let settings: ConnectionSettings
-    private let offers: Negotiation.Offers
+    private let terms: Negotiation.Resumability
     private let isLeader: Bool
     private let isEncrypted: Bool
     private let attempts: ResumptionAttempts
@@ -37,30 +37,28 @@ final class Resumption {
     /// The switches in a row that have found the same frames unconfirmed.
     private var standstill: (confirmedCount: UInt64, since: Instant, switches: Int)?
 
-    /// Gives `nil` unless both sides have offered to resume.
-    init?(
-        of carrier: Carrier, with peer: PeerID, over connection: Connection, settings: ConnectionSettings, inbox: Inbox,
-        context: CoreContext
+    init(
+        of carrier: Carrier, after negotiation: Negotiation, terms: Negotiation.Resumability, isLeader: Bool,
+        settings: ConnectionSettings, inbox: Inbox, context: CoreContext
     ) {
-        guard let negotiation = connection.negotiation, let offers = negotiation.offers else { return nil }
         self.carrier = carrier
-        self.peer = peer
+        peer = negotiation.peer
         self.settings = settings
         self.inbox = inbox
         self.context = context
-        self.offers = offers
-        isLeader = connection.role == .inviter
+        self.terms = terms
+        self.isLeader = isLeader
         isEncrypted = negotiation.isEncrypted
         attempts = ResumptionAttempts(
             for: carrier, to: peer.fingerprint, isEncrypted: isEncrypted, settings: settings, context: context)
-        routes = ResumptionRoutes(port: offers.theirs.port)
+        routes = ResumptionRoutes(port: terms.theirs.port)
         routes.noteConnection(on: carrier.route, wasDialled: isLeader, naming: negotiation.peerTerms?.addresses ?? [])
     }
 
     var isInterrupted: Bool { interruption != nil }
-    var peerInstance: [UInt8] { offers.theirs.instance }
+    var peerInstance: [UInt8] { terms.theirs.instance }
 
-    func isNamed(by token: [UInt8], from key: PeerID?) -> Bool { key == peer && token == offers.own.token }
+    func isNamed(by token: [UInt8], from key: PeerID?) -> Bool { key == peer && token == terms.own.token }
 
     // MARK: Noticing
 
@@ -73,7 +71,7 @@ final class Resumption {
     func advance() {
         guard !carrier.hasEnded else { return }
         attempts.dropExpired()
-        if let connection = carrier.connection, connection.lateDeadline <= context.now {
+        if let connection = carrier.connection, isLate(connection) {
             interrupt(connection, hearingAfter: connection.lastHeard)
         }
         noteSignOfLife()
@@ -90,7 +88,7 @@ final class Resumption {
     /// Something has arrived on the carrying connection.
     func noteSignOfLife() {
         guard let interruption, interruption.provingPing == nil, let connection = carrier.connection,
-            connection.lastHeard > interruption.start, context.now < connection.lateDeadline
+            connection.lastHeard > interruption.start, !isLate(connection)
         else { return }
         restore()
     }
@@ -139,6 +137,8 @@ final class Resumption {
         interruption = nil
     }
 
+    private func isLate(_ connection: Connection) -> Bool { connection.lateDeadline.map { $0 <= context.now } ?? false }
+
     private var deadline: Instant? {
         guard let interruption else { return nil }
         let silence = max(interruption.deadline, carrier.connection?.silenceDeadline ?? .zero)
@@ -173,7 +173,7 @@ final class Resumption {
 
     private func judgeRefusals() {
         guard let interruption, interruption.breakage != nil, interruption.deathDeadline == nil, awaitingAnswer == nil,
-            routes.showsDeath, !offers.theirs.refusesWhileSuspended
+            routes.showsDeath, !terms.theirs.refusesWhileSuspended
         else { return }
         // A firewall can refuse a side that has never got through, so the peer has time to dial from its end.
         let patience = routes.hasDialled ? .zero : ProtocolLimits.resumptionDialInterval + attempts.roundTripTime * 4
@@ -293,7 +293,7 @@ final class Resumption {
 
     private func makeResume(for connection: Connection) -> Resume {
         Resume(
-            token: offers.theirs.token, generation: generation, framesReceived: carrier.framesReceived,
+            token: terms.theirs.token, generation: generation, framesReceived: carrier.framesReceived,
             addresses: connection.route?.ownAddresses ?? [])
     }
 }

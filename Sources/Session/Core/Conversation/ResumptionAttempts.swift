@@ -67,7 +67,7 @@ final class ResumptionAttempts {
 
     func add(_ connection: Connection) {
         connection.join(carrier.session, settings: settings)
-        connection.carry(carrier.conversation, isResumable: true)
+        connection.carry(carrier.conversation)
         attempts.append(Attempt(connection: connection))
     }
 

@@ -13,7 +13,7 @@ struct ResumptionRoutes {
     private var refused: Set<Route> = []
     /// Another peer or program answers at these.
     private var wrong: Set<Route> = []
-    private var turn: Int = 0
+    private var rotation: Int = 0
 
     /// `port` is where the peer takes resumptions, or 0.
     init(port: UInt16) { self.port = port }
@@ -33,13 +33,13 @@ struct ResumptionRoutes {
         let fresh = routes.filter { !discovered.contains($0) }
         let isNew = fresh.filter { !known.contains($0.host) }
         discovered = isNew + routes.filter { !isNew.contains($0) }
-        if !isNew.isEmpty { turn = 0 }
+        if !isNew.isEmpty { rotation = 0 }
         return !isNew.isEmpty
     }
 
     mutating func noteRefusal(at route: Route) { refused.insert(route) }
     mutating func noteWrong(_ route: Route) { wrong.insert(route) }
-    mutating func forgetAnswers() { (refused, wrong, turn) = ([], [], 0) }
+    mutating func forgetAnswers() { (refused, wrong, rotation) = ([], [], 0) }
 
     /// The route that worked last, and the others in turn.
     mutating func takeNext() -> [Route] {
@@ -47,8 +47,8 @@ struct ResumptionRoutes {
         // A relay that takes every connection would otherwise win every dial.
         let usable = right.filter { !refused.contains($0) } + right.filter(refused.contains)
         guard usable.count > Self.routesPerDial else { return usable }
-        defer { turn += Self.routesPerDial - 1 }
-        return [usable[0]] + (0..<Self.routesPerDial - 1).map { usable[1 + (turn + $0) % (usable.count - 1)] }
+        defer { rotation += Self.routesPerDial - 1 }
+        return [usable[0]] + (0..<Self.routesPerDial - 1).map { usable[1 + (rotation + $0) % (usable.count - 1)] }
     }
 
     /// Whether only the peer's own process should be at this route. Another process can advertise the same key.

@@ -8,21 +8,22 @@ struct SeriesMemory {
         init(in series: UInt64) { self.series = series }
     }
 
-    /// It changes when anything is forgotten, which tells peers not to send again.
+    /// Its first half stands for the session. The second changes when anything is forgotten, which tells peers not to
+    /// send again.
     private(set) var instance: [UInt8]
     private var positions: [Fingerprint: Position] = [:]
     private let randomBytes: (_ count: Int) -> [UInt8]
 
     init(randomBytes: @escaping (_ count: Int) -> [UInt8]) {
         self.randomBytes = randomBytes
-        instance = randomBytes(ResumptionOffer.tokenSize)
+        instance = randomBytes(ResumptionTerms.tokenSize)
     }
 
     mutating func position(of peer: Fingerprint, in series: UInt64) -> Position {
         if let known = positions[peer], known.series == series { return known }
         if positions[peer] == nil, positions.count >= ProtocolLimits.rememberedSeries {
             positions = [:]
-            instance = randomBytes(ResumptionOffer.tokenSize)
+            instance = instance.prefix(ResumptionTerms.sessionMarkSize) + randomBytes(ResumptionTerms.sessionMarkSize)
         }
         let position = Position(in: series)
         positions[peer] = position

@@ -60,6 +60,9 @@ final class PeerTable {
     /// The session's own port, for mesh joins and resumptions.
     private var port: PortState = .closed
     private var isClosed: Bool = false
+    /// Former members whose `notConnected` waits until it is known whether they have all that was sent to them.
+    private var unreportedDepartures: Set<Fingerprint> = []
+    private var sessionMarks: RecentPeers<ArraySlice<UInt8>> = RecentPeers()
 
     init(
         of session: SessionID, configuration: PeerSession.Configuration, holding: Backlogs.Limits?, context: CoreContext
@@ -71,7 +74,9 @@ final class PeerTable {
         self.context = context
         inbox = Inbox(of: session, context: context)
         conditions = EntryConditions(of: session, configuration: configuration, context: context)
-        backlogs = holding.map { Backlogs(of: session, limits: $0, context: context) }
+        backlogs = holding.map {
+            Backlogs(of: session, limits: $0, sendTimeout: settings.heartbeatTimeout, context: context)
+        }
     }
 
     var isEmpty: Bool { candidates.isEmpty && allConversations.isEmpty }
@@ -105,10 +110,9 @@ final class PeerTable {
             addresses: portNumber == 0 ? [] : connection.route?.ownAddresses ?? [])
     }
 
-    func makeOffer() -> ResumptionOffer? {
-        guard configuration.offersResumption else { return nil }
-        return ResumptionOffer(
-            port: portNumber, token: context.randomBytes(ResumptionOffer.tokenSize), instance: inbox.instance,
+    func makeResumptionTerms() -> ResumptionTerms {
+        ResumptionTerms(
+            port: portNumber, token: context.randomBytes(ResumptionTerms.tokenSize), instance: inbox.instance,
             refusesWhileSuspended: configuration.losesSocketsWhileSuspended)
     }
 
@@ -158,6 +162,7 @@ final class PeerTable {
         }
         candidates[connection.id]?.peer = peer
         if entries[peer.fingerprint] == nil {
+            reportDeparture(of: peer, because: .disconnectedHere)
             entries[peer.fingerprint] = Entry(peer: peer)
             report(peer, .connecting)
         }
@@ -221,6 +226,9 @@ final class PeerTable {
         let followers = entries[peer.fingerprint]?.followers ?? []
         allConversations[conversation.id] = conversation
         entries[peer.fingerprint] = Entry(peer: peer, conversation: conversation)
+        let mark = conversation.resumption.peerInstance.prefix(ResumptionTerms.sessionMarkSize)
+        if let earlier = sessionMarks[peer], earlier != mark { inbox.reportRestart(of: peer) }
+        sessionMarks[peer] = mark
         report(peer, .connected)
         for caller in [candidate.caller] + followers { answer(caller, with: .success(peer)) }
         for other in candidates(of: peer.fingerprint) {
@@ -258,7 +266,7 @@ final class PeerTable {
         {
             candidates[connection.id]?.stage = .proceeding
             if connection.role == .receiver {
-                connection.accept(terms: terms(for: connection), offer: makeOffer())
+                connection.accept(terms: terms(for: connection), resumption: makeResumptionTerms())
             } else if connection.confirm() {
                 establish(connection)
             }
@@ -266,13 +274,13 @@ final class PeerTable {
     }
 
     private func sendBacklog(over conversation: Conversation) {
-        let instance = conversation.resumption?.peerInstance
+        let instance = conversation.resumption.peerInstance
         guard
             let leftovers = backlogs?.take(
                 for: conversation.peer, instance: instance, maximumSize: conversation.maximumMessageSize)
         else { return }
         conversation.messages.takeOver(leftovers, peerInstance: instance)
-        if leftovers.numbering != nil, leftovers.lostCount == 0 {
+        if leftovers.numbering != nil, leftovers.isComplete {
             context.post(.lossMadeGood(conversation.peer), to: inbox.sessionID)
         }
     }
@@ -284,9 +292,9 @@ final class PeerTable {
         removeCandidate(connection, because: error)
         guard let conversation = connection.conversationID.flatMap({ allConversations[$0] }) else { return }
         if conversation.carrier.connection !== connection {
-            conversation.resumption?.attemptEnded(connection, because: error)
-        } else if connection.hasBroken, !conversation.carrier.hasEnded, let resumption = conversation.resumption {
-            resumption.noteBreak(of: connection, because: error)
+            conversation.resumption.attemptEnded(connection, because: error)
+        } else if connection.hasBroken, !conversation.carrier.hasEnded {
+            conversation.resumption.noteBreak(of: connection, because: error)
         } else {
             end(conversation, because: error)
         }
@@ -296,14 +304,14 @@ final class PeerTable {
         guard allConversations.remove(conversation.id) != nil else { return }
         let peer = conversation.peer
         let isMember = self.conversation(with: peer.fingerprint) === conversation
+        let isLoss = conversation.owesDelivery && cause.code != .disconnected
+        let reason = SessionError(cause, unconfirmedMessageCount: conversation.messages.unconfirmedCount)
         // A flush that is waiting must find the loss noted when its wait ends.
-        context.post(.conversationEnded(conversation, cause), to: inbox.sessionID)
+        context.post(.conversationEnded(conversation, cause, loss: isLoss ? reason : nil), to: inbox.sessionID)
         conversation.end(because: cause)
         keepLeftovers(of: conversation, wasMember: isMember, because: cause)
-        guard isMember else { return }
-        removeEntry(
-            of: peer.fingerprint,
-            because: SessionError(cause, unconfirmedMessageCount: conversation.messages.unconfirmedCount))
+        guard isMember else { return reportDeparture(of: peer, because: isLoss ? reason : .disconnectedHere) }
+        removeEntry(of: peer.fingerprint, because: reason)
         if !candidates(of: peer.fingerprint).isEmpty {
             entries[peer.fingerprint] = Entry(peer: peer)
             report(peer, .connecting)
@@ -318,9 +326,7 @@ final class PeerTable {
         if wasMember, !isFinal || conversation.carrier.connection?.peersReason == .suspended {
             backlogs.noteAway(conversation.peer)
         }
-        var leftovers = conversation.messages.leftovers
-        if conversation.hasLeftInGoodOrder { leftovers.lostCount = 0 }
-        backlogs.keep(leftovers, for: conversation.peer, endedBy: error)
+        backlogs.keep(conversation.messages.leftovers, for: conversation.peer, endedBy: error)
     }
 
     func cancel(_ caller: Caller) {
@@ -333,8 +339,8 @@ final class PeerTable {
         }
     }
 
-    /// Ends all that has to do with a peer, or with every peer.
-    func disconnect(_ peer: Fingerprint?, saying reason: CloseReason = .leaving) {
+    /// Ends all that has to do with a peer, or with every peer. An app that waits for that learns how it went.
+    func disconnect(_ peer: Fingerprint?, saying reason: CloseReason = .leaving, isAwaited: Bool) {
         if reason == .suspended {
             for member in members { backlogs?.noteAway(member.peer) }
         } else {
@@ -344,8 +350,15 @@ final class PeerTable {
         }
         // The entries go first, or a parked connection would take the place of each one that is closed.
         for fingerprint in peer.map({ [$0] }) ?? entries.keys.sorted() {
-            conversation(with: fingerprint)?.drain(saying: reason)
-            removeEntry(of: fingerprint, because: .disconnectedHere)
+            let conversation = conversation(with: fingerprint)
+            conversation?.drain(saying: reason)
+            guard let conversation, isAwaited, conversation.owesDelivery, reason != .suspended else {
+                removeEntry(of: fingerprint, because: .disconnectedHere)
+                continue
+            }
+            entries[fingerprint] = nil
+            unreportedDepartures.insert(fingerprint)
+            noteChange(of: conversation.peer, to: .notConnected(.disconnectedHere))
         }
         for candidate in candidates.values
         where peer == nil || candidate.peer?.fingerprint == peer || candidate.expected == peer {
@@ -366,7 +379,8 @@ final class PeerTable {
 
     func close() {
         isClosed = true
-        disconnect(nil)
+        disconnect(nil, isAwaited: true)
+        endEventsIfDone()
     }
 
     private func abandon(_ connection: Connection, _ reason: CloseReason, because error: SessionError) {
@@ -399,9 +413,23 @@ final class PeerTable {
     }
 
     private func report(_ peer: PeerID, _ state: PeerState) {
+        inbox.report(peer, state)
+        noteChange(of: peer, to: state)
+    }
+
+    private func noteChange(of peer: PeerID, to state: PeerState) {
         members = allConversations.values.filter { conversation(with: $0.peer.fingerprint) === $0 }
         context.log(.info, "\(peer): \(state)")
-        inbox.report(peer, state)
         context.post(.stateChanged(peer, state), to: inbox.sessionID)
+    }
+
+    private func reportDeparture(of peer: PeerID, because reason: SessionError) {
+        guard unreportedDepartures.remove(peer.fingerprint) != nil else { return }
+        inbox.report(peer, .notConnected(reason))
+        endEventsIfDone()
+    }
+
+    private func endEventsIfDone() {
+        if isClosed, unreportedDepartures.isEmpty { context.emit(.sessionEnded(inbox.sessionID)) }
     }
 }

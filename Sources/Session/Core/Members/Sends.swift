@@ -1,7 +1,7 @@
 /// The app's sends and flushes in one session: whom they reach, and when they return.
 final class Sends {
     private struct WaitingCall {
-        enum Kind {
+        enum Kind: Equatable {
             case send
             /// It is no error if a peer leaves meanwhile.
             case broadcast
@@ -14,6 +14,13 @@ final class Sends {
         var remaining: Int
         var deadline: Instant?
         var failure: SessionError?
+    }
+
+    /// Those that a message is for, and why a broadcast leaves some out.
+    private struct Audience {
+        var here: [Conversation] = []
+        var away: [PeerID] = []
+        var refusal: SessionError?
     }
 
     private let context: CoreContext
@@ -31,48 +38,47 @@ final class Sends {
 
     /// Gives `false`, and sends nothing, if the message would have to wait for one of its peers.
     func sendIfThereIsRoom(_ message: OutgoingMessage) throws(SessionError) -> Bool {
-        let (recipients, refusal) = try recipients(of: message)
-        guard recipients.allSatisfy({ $0.hasRoom(for: message) }) else { return false }
-        for conversation in recipients { conversation.send(message) }
-        holdForAwayMembers(message)
-        if let refusal { throw refusal }
+        let audience = try audience(of: message)
+        guard audience.here.allSatisfy({ $0.hasRoom(for: message) }),
+            audience.away.allSatisfy({ answersAtOnce(message, for: $0) })
+        else { return false }
+        for conversation in audience.here { conversation.send(message) }
+        hold(message, for: audience.away)
+        if let refusal = audience.refusal { throw refusal }
         return true
     }
 
     func send(_ message: OutgoingMessage, timeout: TimeSpan?, call: CallID) {
-        let (recipients, refusal): ([Conversation], SessionError?)
-        do { (recipients, refusal) = try self.recipients(of: message) } catch {
-            return context.finish(call, failure: error)
-        }
-        let behind = recipients.filter { !$0.hasRoom(for: message) }
-        for conversation in recipients where conversation.hasRoom(for: message) {
-            conversation.send(message)
-        }
+        let audience: Audience
+        do { audience = try self.audience(of: message) } catch { return context.finish(call, failure: error) }
+        let behind = audience.here.filter { !$0.hasRoom(for: message) }
+        let full = audience.away.filter { !answersAtOnce(message, for: $0) }
+        for conversation in audience.here where conversation.hasRoom(for: message) { conversation.send(message) }
         for conversation in behind {
             conversation.messages.enqueueWhenThereIsRoom(
-                message.queued, for: call, isShared: recipients.count > 1)
+                message.queued, for: call, isShared: audience.here.count > 1, isFromEventLoop: message.isFromEventLoop)
         }
-        holdForAwayMembers(message)
+        hold(message, for: audience.away.filter { !full.contains($0) })
+        for peer in full { peers.backlogs?.holdWhenThereIsRoom(message.queued, for: peer, call: call) }
         wait(
             WaitingCall(
-                id: call, kind: message.isBroadcast ? .broadcast : .send, peers: behind, remaining: behind.count,
-                deadline: timeout.map { context.now + $0 }, failure: refusal))
+                id: call, kind: message.isBroadcast ? .broadcast : .send, peers: behind,
+                remaining: behind.count + full.count, deadline: timeout.map { context.now + $0 },
+                failure: audience.refusal))
     }
 
     /// Never waits. A broadcast reaches those who are not too far behind; any other message reaches all or nobody.
     func enqueue(_ message: OutgoingMessage) throws(SessionError) {
-        let (recipients, refusal) = try recipients(of: message)
-        let behind = recipients.filter {
-            $0.queues(message) && !$0.messages.isBelowQueueLimit
-        }
+        let audience = try audience(of: message)
+        let behind = audience.here.filter { $0.queues(message) && !$0.messages.isBelowQueueLimit }
         if behind.isEmpty || message.isBroadcast {
-            for conversation in recipients where !behind.contains(where: { $0 === conversation }) {
+            for conversation in audience.here where !behind.contains(where: { $0 === conversation }) {
                 if conversation.queues(message) { conversation.messages.admitWaitingSends(whateverTheRoom: true) }
                 conversation.send(message)
             }
-            holdForAwayMembers(message)
+            hold(message, for: audience.away)
         }
-        if let refusal { throw refusal }
+        if let refusal = audience.refusal { throw refusal }
         guard !behind.isEmpty else { return }
         throw SessionError(
             .tooFarBehind,
@@ -86,10 +92,9 @@ final class Sends {
         wait(WaitingCall(id: call, kind: .flush(of: peer), peers: waiting, remaining: waiting.count))
     }
 
-    func noteLoss(of conversation: Conversation, because error: SessionError) {
-        guard conversation.messages.unconfirmedCount > 0, !conversation.hasLeftInGoodOrder else { return }
-        forgetLoss(of: conversation.peer)
-        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [(conversation.peer, error)]
+    func noteLoss(to peer: PeerID, because error: SessionError) {
+        forgetLoss(of: peer)
+        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [(peer, error)]
     }
 
     func forgetLoss(of peer: PeerID) { losses.removeAll { $0.peer == peer } }
@@ -97,7 +102,7 @@ final class Sends {
     func waitEnded(for id: CallID, failure: SessionError?) {
         guard var call = calls.remove(id) else { return }
         call.remaining -= 1
-        if case .broadcast = call.kind {} else { call.failure = call.failure ?? failure }
+        if call.kind != .broadcast || failure?.code == .deadlock { call.failure = call.failure ?? failure }
         wait(call)
     }
 
@@ -105,29 +110,33 @@ final class Sends {
 
     func advance() {
         for call in calls.values where call.deadline.map({ $0 <= context.now }) == true {
-            let late = call.peers.filter { $0.messages.isWaiting(for: call.id) }.map(\.peer)
+            var late = call.peers.filter { $0.messages.isWaiting(for: call.id) }.map(\.peer)
+            late += peers.backlogs?.peers(holdingUp: call.id) ?? []
             let text = "the message was not sent to \(Self.list(late)), whose queue stayed full until the timeout"
             withdraw(call.id, because: SessionError(.timedOut, text))
         }
     }
 
-    /// A broadcast leaves out peers for which the message is too large, and gives that as the refusal.
-    private func recipients(of message: OutgoingMessage) throws(SessionError) -> (
-        [Conversation], refusal: SessionError?
-    ) {
-        var recipients: [Conversation] = []
+    /// A broadcast leaves out peers for which the message is too large. In a group, a reliable message is for the
+    /// members that are away too.
+    private func audience(of message: OutgoingMessage) throws(SessionError) -> Audience {
+        let away = message.delivery == .reliable ? peers.backlogs?.awayPeers ?? [] : []
+        var audience = Audience()
+        func add(_ peer: PeerID) throws(SessionError) {
+            if away.contains(peer) { audience.away.append(peer) } else { audience.here.append(try peers.member(peer)) }
+        }
         switch message.recipients {
         case .one(let peer):
-            if awayMembers(for: message).isEmpty { recipients = [try peers.member(peer)] }
+            try add(peer)
         case .several(let listed):
             var seen: Set<PeerID> = []
-            for peer in listed where seen.insert(peer).inserted { recipients.append(try peers.member(peer)) }
+            for peer in listed where seen.insert(peer).inserted { try add(peer) }
         case .everyone:
             try peers.checkIsOpen()
-            recipients = peers.members
+            audience = Audience(here: peers.members, away: away)
         }
         var refusal: SessionError?
-        let able = recipients.filter { conversation in
+        audience.here = audience.here.filter { conversation in
             do throws(SessionError) { try conversation.checkSize(of: message.bytes) } catch {
                 refusal = refusal ?? error
                 return false
@@ -135,17 +144,17 @@ final class Sends {
             return true
         }
         if let refusal, !message.isBroadcast { throw refusal }
-        return (able, refusal)
+        audience.refusal = refusal
+        return audience
     }
 
-    private func awayMembers(for message: OutgoingMessage) -> [PeerID] {
-        guard message.reachesAwayMembers, let away = peers.backlogs?.awayPeers else { return [] }
-        if case .one(let peer) = message.recipients { return away.filter { $0 == peer } }
-        return away
+    private func answersAtOnce(_ message: OutgoingMessage, for away: PeerID) -> Bool {
+        peers.backlogs?.answersAtOnce(message.queued, for: away) ?? true
     }
 
-    private func holdForAwayMembers(_ message: OutgoingMessage) {
-        for peer in awayMembers(for: message) { peers.backlogs?.hold(message.bytes, for: peer) }
+    private func hold(_ message: OutgoingMessage, for away: [PeerID]) {
+        if message.isBroadcast, message.delivery == .reliable { peers.backlogs?.noteBroadcast() }
+        for peer in away { peers.backlogs?.hold(message.queued, for: peer) }
     }
 
     private func wait(_ call: WaitingCall) {
@@ -160,6 +169,7 @@ final class Sends {
     private func withdraw(_ id: CallID, because error: SessionError) {
         guard let call = calls.remove(id) else { return }
         for conversation in call.peers { conversation.messages.withdraw(id) }
+        peers.backlogs?.withdraw(id)
         context.finish(id, failure: error)
     }
 

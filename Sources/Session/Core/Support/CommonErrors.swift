@@ -10,6 +10,9 @@ extension SessionError {
     static let sessionClosed: SessionError = SessionError(.closed, "the session is closed")
     static let streamOver: SessionError = SessionError(.closed, "the stream has ended")
 
+    /// Whether this side has ended the connection, with or without all that it had to send.
+    var isOwnLeaving: Bool { code == .disconnected || code == .tooSlow }
+
     static func sessionFull(_ maximumPeers: Int) -> SessionError {
         SessionError(.full, "this session is full: its maximumPeers is \(maximumPeers)")
     }

@@ -81,7 +81,9 @@ enum Notice {
     case portNeeded
     /// A conversation that has no connection, and so no last event, is to end.
     case conversationOver(ConversationID, SessionError)
-    case conversationEnded(Conversation, SessionError)
+    /// The loss is set if the peer may lack something that was sent to it.
+    case conversationEnded(Conversation, SessionError, loss: SessionError?)
+    case messagesGivenUp(PeerID, SessionError)
     /// A group has sent again all that the peer's last conversation left unconfirmed.
     case lossMadeGood(PeerID)
     case introduced(Introduction, over: OpenRoute)

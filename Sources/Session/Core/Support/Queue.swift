@@ -23,6 +23,12 @@ struct Queue<Element> {
         return element
     }
 
+    mutating func extractAll(where isMatch: (Element) -> Bool) -> [Element] {
+        guard contains(where: isMatch) else { return [] }
+        defer { removeAll(where: isMatch) }
+        return elements.filter(isMatch)
+    }
+
     mutating func removeAll(where shouldRemove: (Element) -> Bool) {
         slots.removeAll { $0.map(shouldRemove) ?? true }
         head = 0

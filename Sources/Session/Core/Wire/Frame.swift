@@ -20,10 +20,10 @@ enum Frame: Equatable {
     case datagramKey(port: UInt16, key: [UInt8])
     case probeSeen
     case introduce(Introduction)
-    case resumable(ResumptionOffer)
+    case resumable(ResumptionTerms)
     case resume(Resume)
     case receipt(frames: UInt64, messages: UInt64)
-    case series(UInt64, first: UInt64)
+    case series(UInt64, first: UInt64, missed: UInt64)
     case ticket(secret: [UInt8])
 
     enum Kind: UInt8 {
@@ -67,9 +67,11 @@ struct Terms: Equatable {
     var addresses: [InternetAddress] = []
 }
 
-/// One side's word that it can move the conversation to another connection.
-struct ResumptionOffer: Equatable {
+/// What the other side needs to move the conversation to another connection.
+struct ResumptionTerms: Equatable {
     static let tokenSize: Int = 16
+    /// The part of an instance that stays the same for as long as its session lives.
+    static let sessionMarkSize: Int = 8
 
     var port: UInt16
     var token: [UInt8]

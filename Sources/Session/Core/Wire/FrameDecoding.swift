@@ -36,15 +36,16 @@ extension Frame {
             let fingerprint: Fingerprint = Fingerprint(digest: try body.array(Fingerprint.size))
             return try .introduce(
                 Introduction(fingerprint: fingerprint, port: body.integer(), addresses: body.addresses()))
-        case .resumable: return try .resumable(body.resumptionOffer())
+        case .resumable: return try .resumable(body.resumptionTerms())
         case .resume:
             return try .resume(
                 Resume(
-                    token: body.array(ResumptionOffer.tokenSize), generation: body.integer(),
+                    token: body.array(ResumptionTerms.tokenSize), generation: body.integer(),
                     framesReceived: body.integer(), addresses: body.addresses()))
         case .receipt: return try .receipt(frames: body.integer(), messages: body.integer())
         case .ticket: return try .ticket(secret: body.array(PairingTicket.secretSize))
-        case .series: return try .series(body.integer(), first: body.integer())
+        case .series:
+            return try .series(body.integer(), first: body.integer(), missed: body.remaining > 0 ? body.integer() : 0)
         }
     }
 }
@@ -56,11 +57,11 @@ extension FieldReader {
         return InviteRequest(holdsContext: flags & 1 != 0, isMeshJoin: flags & 2 != 0, timeout: timeout)
     }
 
-    fileprivate mutating func resumptionOffer() throws(SessionError) -> ResumptionOffer {
-        let size = ResumptionOffer.tokenSize
-        var offer = try ResumptionOffer(port: integer(), token: array(size), instance: array(size))
-        if remaining > 0 { offer.refusesWhileSuspended = try integer(UInt8.self) & 1 != 0 }
-        return offer
+    fileprivate mutating func resumptionTerms() throws(SessionError) -> ResumptionTerms {
+        let size = ResumptionTerms.tokenSize
+        var terms = try ResumptionTerms(port: integer(), token: array(size), instance: array(size))
+        if remaining > 0 { terms.refusesWhileSuspended = try integer(UInt8.self) & 1 != 0 }
+        return terms
     }
 
     fileprivate mutating func terms() throws(SessionError) -> Terms {

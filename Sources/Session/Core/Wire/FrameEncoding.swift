@@ -70,11 +70,11 @@ extension Frame {
                 $0.appendInteger(introduction.port)
                 $0.appendAddresses(introduction.addresses)
             }
-        case .resumable(let offer):
+        case .resumable(let terms):
             output.appendFrame(.resumable) {
-                $0.appendInteger(offer.port)
-                $0 += offer.token + offer.instance
-                $0.append(offer.refusesWhileSuspended ? 1 : 0)
+                $0.appendInteger(terms.port)
+                $0 += terms.token + terms.instance
+                $0.append(terms.refusesWhileSuspended ? 1 : 0)
             }
         case .resume(let resume):
             output.appendFrame(.resume) {
@@ -88,10 +88,11 @@ extension Frame {
                 $0.appendInteger(frames)
                 $0.appendInteger(messages)
             }
-        case .series(let series, let first):
+        case .series(let series, let first, let missed):
             output.appendFrame(.series) {
                 $0.appendInteger(series)
                 $0.appendInteger(first)
+                if missed > 0 { $0.appendInteger(missed) }
             }
         }
     }

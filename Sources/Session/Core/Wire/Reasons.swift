@@ -2,6 +2,7 @@
 enum CloseReason: UInt8 {
     case leaving, declined, cancelled, timedOut, full, busy, untrusted, duplicate, silence, violation, tooSlow
     case unknownConversation, suspended, encryptionMismatch, badTicket, removed
+    case incompatible = 18
 
     /// The reason as the other side learns it.
     func error(from peer: String, text: String) -> SessionError {
@@ -15,10 +16,12 @@ enum CloseReason: UInt8 {
         case .untrusted: SessionError(.untrusted, "\(peer) does not trust this peer's key")
         case .duplicate: .alreadyConnected(to: peer)
         case .silence: SessionError(.connectionLost, "\(peer) stopped hearing from this peer")
-        case .tooSlow: SessionError(.tooSlow, "\(peer) gave up waiting for this peer to read its messages")
+        case .tooSlow: SessionError(.tooSlow, "\(peer) gave up waiting for this peer to read what it sent")
         case .unknownConversation: SessionError(.connectionLost, "\(peer) no longer knows this conversation")
         case .suspended: SessionError(departure: .suspended, "\(peer) left for now")
         case .removed: SessionError(departure: .removed, "\(peer) removed this peer from its group")
+        case .incompatible:
+            SessionError(.incompatible, "\(peer) needs a later version of the protocol; upgrade this side")
         case .badTicket:
             SessionError(.untrusted, "\(peer) does not take the ticket: it has been used or withdrawn, or has expired")
         case .encryptionMismatch:

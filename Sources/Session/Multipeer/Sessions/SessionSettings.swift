@@ -9,8 +9,6 @@ extension PeerSession.Configuration {
         maximumMessageSize = 256 << 20
         maximumQueuedBytes = 256 << 20
         maximumChannels = Self.multipeerChannels
-        // These apps do not reconnect by themselves.
-        heartbeatTimeout = .seconds(10)
         // A resource waits for its turn, and any offer for a delegate that is busy.
         offerTimeout = .seconds(3600)
         encryption =
