@@ -28,12 +28,23 @@ public struct PairingTicket: Hashable, Sendable, Identifiable, CustomStringConve
         bytes = body + (try SHA256Hasher.hash(body)).prefix(Self.checksumSize)
     }
 
-    /// Reads a ticket as a person has typed or pasted it. Case, spaces, punctuation and text before it do not matter.
+    /// Reads a ticket as a person has typed or pasted it. Case, spaces, punctuation and text around it do not matter.
     ///
     /// It throws `invalidArgument` for a typo, with what to look for, and `incompatible` for a ticket of a later version.
     public init(_ text: String) throws(SessionError) {
-        let size = 1 + Fingerprint.size + Self.secretSize + Self.checksumSize
-        let bytes = try TicketText.decode(text, size: size)
+        var tickets: Set<PairingTicket> = []
+        var failure = SessionError(.invalidArgument, "that is not a ticket: a ticket starts with \(TicketText.prefix)")
+        for reading in TicketText.readings(of: text, size: 1 + Fingerprint.size + Self.secretSize + Self.checksumSize) {
+            do { tickets.insert(try PairingTicket(bytes: reading.get())) } catch { failure = error }
+        }
+        guard let ticket = tickets.first else { throw failure }
+        guard tickets.count == 1 else {
+            throw SessionError(.invalidArgument, "the text holds \(tickets.count) different tickets; give only one")
+        }
+        self = ticket
+    }
+
+    private init(bytes: [UInt8]) throws(SessionError) {
         let body: [UInt8] = bytes.dropLast(Self.checksumSize)
         guard try SHA256Hasher.hash(body).starts(with: bytes.suffix(Self.checksumSize)) else {
             throw SessionError(.invalidArgument, "the ticket has a typo: its checksum does not match")

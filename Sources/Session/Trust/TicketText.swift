@@ -1,6 +1,6 @@
 /// Bytes in Crockford's base 32, whose alphabet has no two characters that people confuse.
 enum TicketText {
-    private static let prefix: String = "VCNY"
+    static let prefix: String = "VCNY"
     private static let alphabet: [Character] = Array("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
     private static let lookalikes: [Character: Character] = ["O": "0", "I": "1", "L": "1"]
 
@@ -13,13 +13,17 @@ enum TicketText {
         return ([prefix] + groups).joined(separator: "-")
     }
 
-    static func decode(_ text: String, size: Int) throws(SessionError) -> [UInt8] {
+    /// Reads `size` bytes after each prefix in the text, since the words around a ticket may spell the prefix too.
+    static func readings(of text: String, size: Int) -> [Result<[UInt8], SessionError>] {
         let characters = text.uppercased().unicodeScalars.map(Character.init).filter { $0.isLetter || $0.isNumber }
-        guard let start = characters.indices.first(where: { characters[$0...].starts(with: prefix) }) else {
-            throw SessionError(.invalidArgument, "that is not a ticket: a ticket starts with \(prefix)")
+        return characters.indices.filter { characters[$0...].starts(with: prefix) }.map { start in
+            Result { () throws(SessionError) in try decode(characters[(start + prefix.count)...], size: size) }
         }
+    }
+
+    private static func decode(_ characters: ArraySlice<Character>, size: Int) throws(SessionError) -> [UInt8] {
         var digits: [UInt64] = []
-        for character in characters[(start + prefix.count)...] {
+        for character in characters.prefix(size / 5 * 8) {
             guard let digit = alphabet.firstIndex(of: lookalikes[character] ?? character) else {
                 throw typo("group \(digits.count / 8 + 1) after \(prefix) has '\(character)', which no ticket has")
             }
