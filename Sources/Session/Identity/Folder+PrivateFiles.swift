@@ -1,5 +1,7 @@
 // Files that only their owner can read, and that appear whole or not at all.
 extension Folder {
+    private static let draftPrefix: String = ".vicinity-draft-"
+
     /// Gives `false`, and changes nothing, if the name is taken.
     func writePrivately(_ bytes: [UInt8], toUnused name: String) throws(SystemError) -> Bool {
         try write(bytes, ownedAs: nil) { draft throws(SystemError) in try move(draft, toUnused: name, in: self) }
@@ -20,14 +22,35 @@ extension Folder {
     )
         throws(SystemError) -> Bool
     {
-        let draft = ".vicinity-draft-\(String(UInt64.random(in: .min ... .max), radix: 16))"
-        let file = try file(draft, creation: .always, access: .owner)
-        defer { removeFile(draft) }
+        removeAbandonedDrafts()
+        let (draft, file) = try makeDraft()
+        defer {
+            removeFile(draft)
+            file.unlock()
+        }
         if let model { file.takeOwner(of: model) }
         try file.write(bytes[...], at: 0)
         try file.sync()
         guard try commit(draft) else { return false }
         try sync()
         return true
+    }
+
+    /// A writer holds its draft's lock, which tells the draft from one that a killed writer has left.
+    private func makeDraft() throws(SystemError) -> (name: String, file: OpenFile) {
+        while true {
+            let name = Self.draftPrefix + String(UInt64.random(in: .min ... .max), radix: 16)
+            let file = try file(name, creation: .always, access: .owner)
+            // Another writer can sweep it away before it is locked. Where there are no locks, nobody sweeps.
+            if (try? file.tryLock()) != false, status(of: name) != nil { return (name, file) }
+        }
+    }
+
+    private func removeAbandonedDrafts() {
+        for name in (try? names()) ?? [] where name.hasPrefix(Self.draftPrefix) {
+            guard let draft = try? file(name, creation: .never), (try? draft.tryLock()) == true else { continue }
+            removeFile(name)
+            draft.unlock()
+        }
     }
 }
