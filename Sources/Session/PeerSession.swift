@@ -125,9 +125,11 @@ public final class PeerSession: Sendable {
     /// - Throws: `CancellationError`, or a `SessionError` such as `declined`, `timedOut`, `unreachable` or `full`.
     @discardableResult
     public func invite(
-        at endpoints: [Endpoint], expecting peer: PeerID? = nil, context: [UInt8] = [], timeout: Duration = .seconds(30)
+        at endpoints: [Endpoint], expecting peer: PeerID? = nil, context: some PeerPayload = [UInt8](),
+        timeout: Duration = .seconds(30)
     ) async throws -> PeerID {
-        try await invite(by: endpoints.map(Route.init), expecting: peer, context: context, timeout: timeout)
+        try await invite(
+            by: endpoints.map(Route.init), expecting: peer, context: context.payloadBytes, timeout: timeout)
     }
 
     func invite(by routes: [Route], expecting peer: PeerID?, context: [UInt8], timeout: Duration) async throws -> PeerID
@@ -139,15 +141,6 @@ public final class PeerSession: Sendable {
             deadline: deadline, dialDeadline: deadline)
         guard let connected = try await call({ .invite(request, $0) }) else { throw SessionError.sessionClosed }
         return connected
-    }
-
-    /// Invites the peer at one of these addresses, with `Data` or a `String` as the context.
-    @discardableResult
-    public func invite(
-        at endpoints: [Endpoint], expecting peer: PeerID? = nil, context: some PeerPayload,
-        timeout: Duration = .seconds(30)
-    ) async throws -> PeerID {
-        try await invite(at: endpoints, expecting: peer, context: context.payloadBytes, timeout: timeout)
     }
 
     /// Opens a two-way byte stream to a peer. The name has 1 to 255 bytes of UTF-8 and need not be unique.

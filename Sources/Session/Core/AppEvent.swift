@@ -20,23 +20,27 @@ enum AppEvent {
     case sessionRemoved(SessionID)
     indirect case port(PortID, PortEvent)
     indirect case invitationEnded(ConnectionID, on: PortID, InvitationOutcome)
-    /// Asks `verifyPeer` for a verdict.
-    indirect case verify(ConnectionID, PeerCredentials)
-    /// Asks for the last word on a connection into a session.
-    indirect case approve(ConnectionID, PeerCredentials, in: SessionID, by: EntryConditions.Judge)
-    /// Asks the trust store for the peer's standing, after redeeming its ticket.
-    indirect case lookUp(ConnectionID, PeerID, ticketSecret: [UInt8]?)
+    indirect case question(ConnectionID, Question)
+    case questionWithdrawn(ConnectionID)
     /// Whether to look out for changes that other processes make.
     case watchTrustStore(Bool)
-    case verdictUnwanted(ConnectionID)
     indirect case group(SessionID, GroupEvent)
     case log(LogEntry)
 }
 
 enum PortEvent {
     case verifying(ConnectionID, PeerCredentials)
-    case invitation(ConnectionID, PeerCredentials, context: [UInt8], timeout: TimeSpan)
+    case invitation(ConnectionID, InvitationDetails)
     case failed(SessionError)
+}
+
+struct InvitationDetails {
+    let credentials: PeerCredentials
+    let context: [UInt8]
+    let timeout: TimeSpan
+    /// The session of the group that has dialled the peer, if one has.
+    let dialledFor: SessionID?
+    let isPairing: Bool
 }
 
 enum InvitationOutcome: Equatable {

@@ -7,10 +7,8 @@ enum Command {
     case openPort(PortID, owner: PortOwner)
     case closePort(PortID)
     case invitation(ConnectionID, InvitationCommand)
-    /// The answer of `verifyPeer`.
-    case verdict(ConnectionID, isTrusted: Bool)
-    /// The answer to `lookUp`.
-    case standing(ConnectionID, Standing)
+    /// The answer to a `question`.
+    case verdict(ConnectionID, Verdict)
     /// The trust store has gained or lost the peer.
     case trustChanged(PeerID, isTrusted: Bool)
     /// A browser has seen the peer at these routes.
@@ -26,8 +24,6 @@ enum SessionCommand {
     case accept(ConnectionID, CallID?)
     /// The app accepts an invitation that has already ended for this reason.
     case acceptEnded(from: PeerID, SessionError, CallID)
-    /// The answer to `approve`.
-    case approval(ConnectionID, isGiven: Bool)
     case send(OutgoingMessage, timeout: TimeSpan?, CallID)
     /// Without a peer, it is for all of them.
     case flush(PeerID?, CallID)
@@ -63,6 +59,8 @@ enum InvitationCommand {
     case codeShown
     /// The app has taken the invitation itself.
     case shown
+    /// The app has compared the code of a stranger, which the trust store is to remember if it gets in.
+    case trust
     case decline
 }
 
@@ -71,7 +69,6 @@ enum GroupCommand {
     case lose(PeerID)
     /// The answer to `contextNeeded`.
     case invite(PeerID, context: [UInt8])
-    case dismiss(PeerID)
     case setAdmitsNewcomers(Bool)
     case setInvitesNewcomers(Bool)
     case suspend

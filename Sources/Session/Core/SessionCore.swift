@@ -17,9 +17,7 @@ final class SessionCore {
     }
 
     private let context: CoreContext
-    private let screening: Screening
-    private let incoming: IncomingInvitations
-    private let outgoing: OutgoingInvitations
+    private let admission: Admission
     private let closings: Closings
     @exclusivity(unchecked) private var sessions: SerialTable<SessionState, SessionState> = SerialTable()
     /// Set by everything but payload, which is too frequent to ask every part for its deadline.
@@ -33,9 +31,7 @@ final class SessionCore {
     ) {
         context = CoreContext(
             identity: identity, policy: policy, limits: limits, isLogging: isLogging, randomBytes: randomBytes)
-        screening = Screening(context: context)
-        incoming = IncomingInvitations(context: context, screening: screening)
-        outgoing = OutgoingInvitations(context: context, screening: screening)
+        admission = Admission(context: context)
         closings = Closings(context: context)
     }
 
@@ -49,7 +45,7 @@ final class SessionCore {
         context.now = now
         for connection in context.connections.values { connection.advance() }
         for session in sessions.values { session.advance() }
-        screening.codes.advance()
+        admission.advance()
         closings.advance()
         hasStaleDeadline = true
         drainQueues()
@@ -61,22 +57,22 @@ final class SessionCore {
         context.now = now
         switch input {
         case .listening(let port, let result):
-            incoming.owner(of: port)?.meshSession.flatMap { sessions[$0] }?.mesh.didListen(result)
+            admission.owner(of: port)?.session.flatMap { sessions[$0] }?.mesh.didListen(result)
             hasStaleDeadline = true
         case .portFailed(let port, let error):
             context.log(.warning, error.message)
             context.emit(.port(port, .failed(error)))
         case .outOfDescriptors(let port):
-            incoming.freeDescriptor(at: port)
+            admission.freeDescriptor(at: port)
         case .accepted(let id, let port, let route):
-            incoming.receive(id, at: port, on: route)
+            admission.receive(id, at: port, on: route)
             hasStaleDeadline = true
         case .opened(let id, let route):
             guard let connection = context.connections[id] else { break }
             if let resumption = resumption(of: connection) {
                 resumption.open(connection, on: route)
             } else {
-                outgoing.open(connection, on: route)
+                admission.open(id, on: route)
             }
             hasStaleDeadline = true
         case .refused(let id, let route):
@@ -128,7 +124,7 @@ final class SessionCore {
         switch command {
         case .openSession(let id, let configuration, let group):
             sessions[id] = SessionState(
-                id, configuration: configuration, group: group, incoming: incoming, outgoing: outgoing,
+                id, configuration: configuration, group: group, admission: admission,
                 closings: closings, context: context)
         case .session(let id, let command):
             sessions[id]?.handle(command)
@@ -140,18 +136,16 @@ final class SessionCore {
             }
             return drainQueues()
         case .openPort(let port, let owner):
-            incoming.openPort(port, owner: owner)
+            admission.openPort(port, owner: owner)
         case .closePort(let port):
-            incoming.closePort(port)
+            admission.closePort(port)
         case .invitation(let id, let command):
-            incoming.handle(command, for: id)
-        case .verdict(let id, let isTrusted):
-            guard screening.takeVerdict(on: id), let connection = context.connections[id] else { break }
-            if isTrusted { trust(connection) } else { distrust(connection) }
-        case .standing(let id, let standing):
-            if let connection = context.connections[id] { note(standing, of: connection) }
+            admission[id]?.handle(command)
+        case .verdict(let id, let verdict):
+            admission[id]?.take(verdict)
         case .trustChanged(let peer, let isTrusted):
-            noteTrustChange(of: peer, isTrusted: isTrusted)
+            if !isTrusted { admission.noteForgotten(peer) }
+            for session in sessions.values { session.noteTrustChange(of: peer, isTrusted: isTrusted) }
         case .discovered(let peer, let routes):
             for session in sessions.values { session.noteDiscovered(peer, at: routes) }
         case .hurry(let call):
@@ -227,10 +221,7 @@ final class SessionCore {
         }
         guard hasStaleDeadline else { return }
         lastRecipient = nil
-        if let connection = screening.codes.takeTurn() {
-            if connection.role == .inviter { outgoing.takeTurn(connection) } else { incoming.takeTurn(connection) }
-            return drainQueues()
-        }
+        if admission.grantPlace() { return drainQueues() }
         for session in sessions.values where session.isAbandoned {
             session.close()
             sessions.remove(session.id)
@@ -238,12 +229,12 @@ final class SessionCore {
             return drainQueues()
         }
         if context.policy.trustStore != nil {
-            screening.noteAdmissions(sessions.values.contains(where: \.peers.hasAdmittedAnyone))
+            admission.watchStore(sessions.values.contains(where: \.peers.hasAdmittedAnyone))
         }
         hasStaleDeadline = false
         let deadlines = context.connections.values.map(\.nextDeadline) + sessions.values.map(\.nextDeadline)
         context.deadline = deadlines.reduce(
-            .earliest(closings.nextDeadline, screening.codes.nextDeadline), Instant.earliest)
+            .earliest(closings.nextDeadline, admission.nextDeadline), Instant.earliest)
     }
 
     private func drainNotices() {
@@ -265,28 +256,23 @@ final class SessionCore {
             if let resumption = resumption(of: connection) {
                 resumption.handshakeCompleted(on: connection)
             } else {
-                outgoing.handshakeCompleted(on: connection)
+                admission[connection.id]?.handshakeCompleted()
             }
         case .resume(let resume): receive(resume, on: connection)
-        case .revealed: outgoing.showCode(of: connection)
-        case .invited(let request): incoming.receive(request, on: connection)
-        case .context(let bytes): incoming.receive(context: bytes, on: connection)
-        case .accepted: session(of: connection)?.peers.requestToProceed(connection)
+        case .revealed: admission[connection.id]?.codeRevealed()
+        case .invited(let request): admission.receive(request, on: connection)
+        case .context(let bytes): admission[connection.id]?.receive(context: bytes)
+        case .accepted: admission[connection.id]?.peerAccepted()
         case .pong(let token):
             guard let conversation = conversation(on: connection) else { break }
             session(of: connection)?.peers.notePong(token: token, from: conversation)
             conversation.notePong(token: token)
         case .connected:
-            screening.codes.noteConnected(connection)
-            screening.forget(connection.id)
-            outgoing.forget(connection)
+            admission.noteConnected(connection.id)
             session(of: connection)?.peers.establish(connection)
         case .ended(let error):
             if let route = connection.route { context.log(.debug, "connection with \(route.route) ended: \(error)") }
-            screening.codes.noteEnded(connection, because: error)
-            screening.forget(connection.id)
-            incoming.connectionEnded(connection, because: error)
-            let cause = outgoing.connectionEnded(connection, because: error)
+            let cause = admission.connectionEnded(connection, in: session(of: connection)?.peers, because: error)
             session(of: connection)?.peers.connectionEnded(connection, because: cause)
             session(of: connection)?.mesh.closePortIfUnused()
             closings.begin(connection, because: error)
@@ -296,54 +282,13 @@ final class SessionCore {
 
     /// Any of the local peer's ports takes a resumption for any of its sessions.
     private func receive(_ resume: Resume, on connection: Connection) {
-        incoming.release(connection.id)
+        admission.release(connection.id)
         let named = sessions.values.lazy.flatMap(\.peers.allConversations.values).map(\.resumption)
             .first { $0.isNamed(by: resume.token, from: connection.peer) }
         guard let resumption = resumption(of: connection) ?? named else {
             return connection.refuseResumption(.unknownConversation)
         }
         resumption.receive(resume, on: connection)
-    }
-
-    private func note(_ standing: Standing, of connection: Connection) {
-        let mayShowStranger = incoming.mayShowStranger(connection.id)
-        guard screening.take(standing, of: connection, mayShowStranger: mayShowStranger) else {
-            if connection.ending?.code == .untrusted { noteRefusal(of: connection) }
-            return
-        }
-        if connection.role == .inviter {
-            outgoing.sendInvitation(on: connection)
-        } else {
-            incoming.compareCodeIfNeeded(connection)
-        }
-    }
-
-    private func noteTrustChange(of peer: PeerID, isTrusted: Bool) {
-        for connection in context.connections.values
-        where !isTrusted && connection.peer == peer && connection.conversationID == nil {
-            connection.close(.untrusted, because: .forgotten(peer))
-        }
-        for session in sessions.values { session.noteTrustChange(of: peer, isTrusted: isTrusted) }
-    }
-
-    private func trust(_ connection: Connection) {
-        if connection.role == .inviter {
-            outgoing.noteTrusted(connection)
-        } else {
-            incoming.noteTrusted(connection.id)
-        }
-    }
-
-    private func distrust(_ connection: Connection) {
-        guard let peer = connection.peer else { return }
-        connection.close(.untrusted, because: .untrusted(peer))
-        noteRefusal(of: connection)
-    }
-
-    private func noteRefusal(of connection: Connection) {
-        guard let peer = connection.peer, let session = connection.sessionID ?? incoming.meshSession(of: connection.id)
-        else { return }
-        context.post(.refusedByApp(peer.fingerprint), to: session)
     }
 
     private func session(_ id: SessionID) throws(SessionError) -> SessionState {

@@ -7,18 +7,16 @@ final class SessionState {
     let group: Group?
     private let searches: Searches
     private let context: CoreContext
-    private let incoming: IncomingInvitations
-    private let outgoing: OutgoingInvitations
+    private let admission: Admission
     private let closings: Closings
     private var isReleased: Bool = false
 
     init(
         _ id: SessionID, configuration: PeerSession.Configuration, group rules: GroupRules?,
-        incoming: IncomingInvitations, outgoing: OutgoingInvitations, closings: Closings, context: CoreContext
+        admission: Admission, closings: Closings, context: CoreContext
     ) {
         self.id = id
-        self.incoming = incoming
-        self.outgoing = outgoing
+        self.admission = admission
         self.closings = closings
         self.context = context
         let peers = PeerTable(of: id, configuration: configuration, holding: rules?.holding, context: context)
@@ -26,10 +24,10 @@ final class SessionState {
         self.peers = peers
         searches = Searches(context: context)
         sends = Sends(to: peers, context: context)
-        mesh = Mesh(of: peers, configuration: configuration, incoming: incoming, outgoing: outgoing, context: context)
+        mesh = Mesh(of: peers, configuration: configuration, admission: admission, context: context)
         group = rules.map {
             Group(
-                of: peers, rules: $0, maximumPeers: capacity, incoming: incoming, outgoing: outgoing, context: context)
+                of: peers, rules: $0, maximumPeers: capacity, admission: admission, context: context)
         }
     }
 
@@ -56,17 +54,15 @@ final class SessionState {
     func handle(_ command: SessionCommand) {
         switch command {
         case .invite(let request, let call):
-            outgoing.invite(request, into: peers, for: .app(call))
+            admission.invite(request, into: peers, for: .app(call))
         case .search(let peer, let deadline, let call):
             do { try peers.checkIsOpen() } catch { return context.finish(call, failure: error) }
             searches.add(peer, until: deadline, call: call)
         case .accept(let invitation, let call):
-            incoming.accept(invitation, into: peers, for: call.map(Caller.app))
+            peers.admit(admission[invitation], for: call.map(Caller.app))
         case .acceptEnded(let peer, let error, let call):
             // Invitations that crossed end as duplicates when ours got through first.
             peers.answer(.app(call), whoseConnectionTo: peer.fingerprint, endedWith: error)
-        case .approval(let connection, let isGiven):
-            peers.noteApproval(of: connection, isGiven: isGiven)
         case .send(let message, let timeout, let call):
             sends.send(message, timeout: timeout, call: call)
         case .flush(let peer, let call):
@@ -78,7 +74,7 @@ final class SessionState {
         case .disconnect(let peer, let call):
             disconnect(peer, saying: .leaving, call: call)
         case .remove(let peer, let call):
-            group?.handle(.dismiss(peer))
+            group?.remove(peer)
             disconnect(peer, saying: .removed, call: call)
         case .disconnectAll(let call):
             searches.end(nil, with: .failure(.disconnectedHere))
@@ -114,12 +110,16 @@ final class SessionState {
         case .messagesGivenUp(let peer, let error): sends.noteLoss(to: peer, because: error)
         case .lossMadeGood(let peer): sends.forgetLoss(of: peer)
         case .introduced(let introduction, let route): mesh.receive(introduction, over: route)
-        case .joinRequested(let join, let peer): mesh.consider(join, by: peer)
-        case .joinReady(let join): incoming.accept(join, into: peers, for: nil)
+        case .readyToInvite(let candidate): peers.sendInvitation(of: candidate)
+        case .codeKnown(let credentials): peers.inbox.report(credentials)
+        case .joinRequested(let join): mesh.consider(join)
+        case .comparingCode(let candidate): group?.noteComparingCode(of: candidate)
+        case .decisionNeeded(let candidate):
+            if let group { group.judge(candidate) } else { peers.admit(candidate) }
+        case .decisionMade(let candidate, let outcome, let wasAsked):
+            group?.noteDecision(on: candidate, outcome, wasAsked: wasAsked)
+        case .readyToEnter(let candidate): peers.requestToProceed(candidate)
         case .refusedByApp(let peer): mesh.dismiss(peer)
-        case .comparingCode(let invitation, let peer): group?.noteComparingCode(of: invitation, with: peer)
-        case .invitationReady(let invitation, let peer): group?.receiveInvitation(invitation, from: peer)
-        case .invitationEnded(let invitation, let outcome): group?.invitationEnded(invitation, outcome: outcome)
         case .groupAttemptEnded(let peer, let failure): group?.attemptEnded(at: peer, failure: failure)
         case .waitEnded(let call, let failure): sends.waitEnded(for: call, failure: failure)
         }
@@ -137,7 +137,7 @@ final class SessionState {
         } else {
             peers.expel(peer)
             mesh.dismiss(peer.fingerprint)
-            group?.handle(.dismiss(peer))
+            group?.dismiss(peer)
         }
     }
 

@@ -3,26 +3,19 @@ extension PeerSession {
     ///
     /// - Parameters:
     ///   - peer: Whom to invite. Whoever answers at its addresses must hold its key.
-    ///   - context: Bytes that the peer sees with the invitation.
+    ///   - context: Up to 60,000 bytes that the peer sees with the invitation.
     ///   - timeout: How long to wait for the answer.
     @discardableResult
     public func invite(
-        _ peer: NearbyPeer, context: [UInt8] = [], timeout: Duration = .seconds(30)
+        _ peer: NearbyPeer, context: some PeerPayload = [UInt8](), timeout: Duration = .seconds(30)
     ) async throws -> PeerID {
         do {
-            return try await invite(by: peer.routes, expecting: peer.id, context: context, timeout: timeout)
+            return try await invite(
+                by: peer.routes, expecting: peer.id, context: context.payloadBytes, timeout: timeout)
         } catch let error as SessionError {
             localPeer.discovery.reconfirm(peer, after: error)
             throw error
         }
-    }
-
-    /// Invites a peer that a browser found, with `Data` or a `String` as the context.
-    @discardableResult
-    public func invite(_ peer: NearbyPeer, context: some PeerPayload, timeout: Duration = .seconds(30)) async throws
-        -> PeerID
-    {
-        try await invite(peer, context: context.payloadBytes, timeout: timeout)
     }
 
     /// Invites a peer by its ID, such as one that the app has stored, and returns once it is connected.

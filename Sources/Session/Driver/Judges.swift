@@ -1,64 +1,47 @@
-/// Puts the core's questions about a peer to the app's closures and the trust store, each in a task, and brings back the answers.
-/// It belongs to the loop's lock.
-final class Judges: @unchecked Sendable {
+/// Puts the core's questions about a peer to the app's closures and the trust store, each in a task, and brings back the verdicts.
+final class Judges: Sendable {
     typealias Closure = @Sendable (PeerCredentials) async -> Bool
 
-    private let loop: EventLoop
     private let verifyPeer: Closure?
     private let trust: TrustGate?
-    /// The core asks one question at a time about a connection.
-    private var questions: [ConnectionID: Task<Void, Never>] = [:]
+    private let questions: Guarded<[ConnectionID: Task<Void, Never>]> = Guarded([:])
 
-    init(verifyPeer: Closure?, trust: TrustGate?, on loop: EventLoop) {
-        self.loop = loop
+    init(verifyPeer: Closure?, trust: TrustGate?) {
         self.verifyPeer = verifyPeer
         self.trust = trust
     }
 
-    func lookUp(_ peer: PeerID, on id: ConnectionID, ticketSecret: [UInt8]?, for driver: SessionDriver) {
-        ask(about: id, for: driver) { [trust] in
-            .standing(id, await trust?.standing(of: peer, ticketSecret: ticketSecret) ?? .unknowable)
-        }
-    }
-
-    func verify(_ credentials: PeerCredentials, of id: ConnectionID, for driver: SessionDriver) {
-        ask(about: id, for: driver) { [verifyPeer, trust] in
-            // A yes that comes after the connection has ended is about a code that is no longer on the other screen.
-            guard await verifyPeer?(credentials) == true, !Task.isCancelled else {
-                return .verdict(id, isTrusted: false)
+    /// `approvePeer` is that of the session which the question names.
+    func ask(_ question: Question, about id: ConnectionID, approvePeer: Closure?, for driver: SessionDriver) {
+        driver.loop.assertLocked()
+        let task = Task {
+            var verdict = await answer(question, approvePeer: approvePeer)
+            driver.loop.withLock {
+                questions.withLock { $0[id] = nil }
+                // The core would not hear again of a peer that has been forgotten since the answer.
+                if case .recheck(let peer, _, _) = question, verdict == .yes, trust?.store.contains(peer) != true {
+                    verdict = .no
+                }
+                driver.handle(.verdict(id, verdict))
             }
-            return .verdict(id, isTrusted: await trust?.remember(credentials.peer) ?? true)
         }
+        questions.withLock { $0[id] = task }
     }
 
-    func approve(
-        _ credentials: PeerCredentials, of id: ConnectionID, in session: SessionID, by judge: EntryConditions.Judge,
-        app approvePeer: Closure?, for driver: SessionDriver
-    ) {
-        ask(about: id, for: driver) { [trust] in
-            guard judge == .trustStore else {
-                return .session(session, .approval(id, isGiven: await approvePeer?(credentials) == true))
-            }
-            let standing = await trust?.standing(of: credentials.peer, ticketSecret: nil) ?? .unknowable
-            // That is no refusal, which the other side's group would take for good.
-            if standing == .unknowable { return .standing(id, standing) }
-            return .session(session, .approval(id, isGiven: standing == .trusted))
-        }
+    func withdrawQuestion(about id: ConnectionID, on loop: EventLoop) {
+        if let task = questions.withLock({ $0.removeValue(forKey: id) }) { loop.afterUnlock { task.cancel() } }
     }
 
-    func withdrawQuestion(about id: ConnectionID) {
-        if let task = questions.removeValue(forKey: id) { loop.afterUnlock { task.cancel() } }
-    }
-
-    private func ask(
-        about id: ConnectionID, for driver: SessionDriver, _ answer: @escaping @Sendable () async -> Command
-    ) {
-        questions[id] = Task {
-            let command = await answer()
-            loop.withLock {
-                questions[id] = nil
-                driver.handle(command)
-            }
+    private func answer(_ question: Question, approvePeer: Closure?) async -> Verdict {
+        switch question {
+        case .lookUp(let peer, let secret):
+            await trust?.lookUp(peer, ticketSecret: secret) ?? .no
+        case .verify(let credentials):
+            await verifyPeer?(credentials) == true ? .yes : .no
+        case .approve(let credentials, _):
+            await approvePeer?(credentials) == true ? .yes : .no
+        case .recheck(let peer, let secret, let isApproved):
+            await trust?.recheck(peer, ticketSecret: secret, isApproved: isApproved) ?? .no
         }
     }
 }

@@ -27,9 +27,9 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         transport = machine.transport
         logHandler = log
         trust = policy.trustStore.map { TrustGate($0, of: identity.peerID, on: machine.loop) }
-        judges = Judges(verifyPeer: policy.verifyPeer, trust: trust, on: loop)
+        judges = Judges(verifyPeer: policy.verifyPeer, trust: trust)
         timer = LoopTimer(on: loop) { [weak self] in self?.advance() }
-        if let trust { loop.withLock { trust.driver = self } }
+        trust?.report(to: self)
     }
 
     // MARK: From the app
@@ -211,14 +211,14 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             ports[port]?.invitationEnded(id, outcome: outcome)
         case .watchTrustStore(let isWanted):
             trust?.setWatching(isWanted)
-        case .lookUp(let id, let peer, let ticketSecret):
-            judges.lookUp(peer, on: id, ticketSecret: ticketSecret, for: self)
-        case .verify(let id, let credentials):
-            judges.verify(credentials, of: id, for: self)
-        case .approve(let id, let credentials, let session, let judge):
-            judges.approve(credentials, of: id, in: session, by: judge, app: sessions[session]?.approvePeer, for: self)
-        case .verdictUnwanted(let id):
-            judges.withdrawQuestion(about: id)
+        case .question(let id, let question):
+            let approvePeer =
+                if case .approve(_, let session) = question { sessions[session]?.approvePeer } else {
+                    Judges.Closure?.none
+                }
+            judges.ask(question, about: id, approvePeer: approvePeer, for: self)
+        case .questionWithdrawn(let id):
+            judges.withdrawQuestion(about: id, on: loop)
         case .log(let entry):
             log(entry.level, entry.message)
         }
@@ -228,9 +228,8 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         switch event {
         case .verifying(let id, let credentials):
             audience?.show(credentials, of: id)
-        case .invitation(let id, let credentials, let context, let timeout):
-            let invitation = Invitation(
-                id, credentials: credentials, context: context, timeout: timeout.duration, driver: self)
+        case .invitation(let id, let details):
+            let invitation = Invitation(id, details, driver: self)
             invitations[id] = invitation
             audience?.show(invitation)
         case .failed(let error):

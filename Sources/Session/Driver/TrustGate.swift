@@ -1,4 +1,6 @@
 /// Answers the core's questions from a local peer's trust store, off the loop, and tells it when the store changes.
+///
+/// Its variables belong to the loop's lock, which each way in takes or asserts.
 final class TrustGate: TrustStore.Listener, @unchecked Sendable {
     /// How often the file is read while there are peers, in case another process has forgotten one.
     private static let watchInterval: TimeSpan = .milliseconds(400)
@@ -6,12 +8,11 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
     let store: TrustStore
     private let loop: EventLoop
     private let issuer: Fingerprint
-    // These belong to the loop's lock.
-    weak var driver: SessionDriver?
+    private weak var driver: SessionDriver?
     private var present: [PeerID: Set<SessionID>] = [:]
     private var watcher: Task<Void, Never>?
-    private var unsavedSightings: Set<PeerID> = []
     private var saver: Task<Void, Never>?
+    private var hasNewSightings: Bool = false
     private var lastProblem: SessionError?
 
     init(_ store: TrustStore, of localPeer: PeerID, on loop: EventLoop) {
@@ -26,17 +27,31 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
         if let watcher { Task { watcher.cancel() } }
     }
 
-    /// Nobody passes while the store cannot be read.
-    func standing(of peer: PeerID, ticketSecret: [UInt8]?) async -> Standing {
-        let isRead = await use { [issuer] store throws(SessionError) in
-            guard let ticketSecret else { return try store.reload() }
-            try store.redeem(PairingTicket(issuer: issuer, secret: ticketSecret), for: peer)
-        }
-        return !isRead ? .unknowable : store.contains(peer) ? .trusted : .stranger
+    func report(to driver: SessionDriver) { loop.withLock { self.driver = driver } }
+
+    func lookUp(_ peer: PeerID, ticketSecret: [UInt8]?) async -> Verdict {
+        guard await reload() else { return .storeUnreadable }
+        if store.contains(peer) { return .yes }
+        return ticket(with: ticketSecret).map { store.honours($0, from: peer) } == true ? .holdsTicket : .no
     }
 
-    /// Gives whether that has worked.
-    func remember(_ peer: PeerID) async -> Bool { await use { store throws(SessionError) in try store.add(peer) } }
+    func recheck(_ peer: PeerID, ticketSecret: [UInt8]?, isApproved: Bool) async -> Verdict {
+        guard await reload() else { return .storeUnreadable }
+        let ticket = ticket(with: ticketSecret)
+        guard isApproved || ticket != nil else { return store.contains(peer) ? .yes : .no }
+        // The invitation can end while another process holds the file's lock.
+        let isWanted = Guarded(true)
+        let problem = await withTaskCancellationHandler {
+            await use(orWarn: "a pairing has failed") { store throws(SessionError) in
+                if let ticket { try store.redeem(ticket, for: peer) { isWanted.withLock { $0 } } }
+                if isApproved { try store.add(peer) { isWanted.withLock { $0 } } }
+            }
+        } onCancel: {
+            isWanted.withLock { $0 = false }
+        }
+        if store.contains(peer) { return .yes }
+        return problem == nil ? .no : problem?.code == .limitExceeded ? .storeFull : .storeUnwritable
+    }
 
     /// So that a program which closes its session and exits has saved who it saw.
     func waitUntilSaved() async { await loop.withLock { saver }?.value }
@@ -48,8 +63,8 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
         }
     }
 
-    /// Call with the lock held.
     func note(_ state: PeerState, of peer: PeerID, in session: SessionID) {
+        loop.assertLocked()
         if case .notConnected = state {
             guard present[peer]?.remove(session) != nil else { return }
             if present[peer]?.isEmpty == true { present[peer] = nil }
@@ -58,46 +73,52 @@ final class TrustGate: TrustStore.Listener, @unchecked Sendable {
         } else {
             return
         }
-        saveSighting(of: peer)
-    }
-
-    /// Call with the lock held.
-    func setWatching(_ isWanted: Bool) {
-        if let watcher = watcher.take() { loop.afterUnlock { watcher.cancel() } }
-        guard isWanted else { return }
-        watcher = Task { [weak self, loop] in
-            while (try? await loop.sleep(for: Self.watchInterval)) != nil {
-                await self?.use { store throws(SessionError) in try store.reload() }
-            }
-        }
-    }
-
-    private func saveSighting(of peer: PeerID) {
-        unsavedSightings.update(with: peer)
+        store.noteSeen(peer)
+        hasNewSightings = true
         guard saver == nil else { return }
         saver = Task {
             // A store that is read-only still does its job.
-            while let peer = takeSighting() { try? await BlockingWork.run { try self.store.noteSeen(peer) } }
+            while takeSightings() { try? await BlockingWork.run { try self.store.saveSightings() } }
         }
     }
 
-    private func takeSighting() -> PeerID? {
+    func setWatching(_ isWanted: Bool) {
+        loop.assertLocked()
+        if let watcher = watcher.take() { loop.afterUnlock { watcher.cancel() } }
+        guard isWanted else { return }
+        watcher = Task { [weak self, loop] in
+            while (try? await loop.sleep(for: Self.watchInterval)) != nil { _ = await self?.reload() }
+        }
+    }
+
+    private func ticket(with secret: [UInt8]?) -> PairingTicket? {
+        secret.flatMap { try? PairingTicket(issuer: issuer, secret: $0) }
+    }
+
+    private func takeSightings() -> Bool {
         loop.withLock {
-            if unsavedSightings.isEmpty { saver = nil }
-            return unsavedSightings.popFirst()
+            defer { hasNewSightings = false }
+            if !hasNewSightings { saver = nil }
+            return hasNewSightings
         }
     }
 
-    @discardableResult
-    private func use(_ work: @escaping @Sendable (TrustStore) throws(SessionError) -> Void) async -> Bool {
+    private func reload() async -> Bool {
+        await use(orWarn: "nobody new can connect") { store throws(SessionError) in try store.reload() } == nil
+    }
+
+    private func use(orWarn warning: String, _ work: @escaping @Sendable (TrustStore) throws(SessionError) -> Void)
+        async
+        -> SessionError?
+    {
         var problem: SessionError?
         do { try await BlockingWork.run { [store] () throws(SessionError) in try work(store) } } catch {
             problem = error
         }
         loop.withLock {
-            if let problem, problem != lastProblem { driver?.log(.warning, "nobody new can connect: \(problem)") }
+            if let problem, problem != lastProblem { driver?.log(.warning, "\(warning): \(problem)") }
             lastProblem = problem
         }
-        return problem == nil
+        return problem
     }
 }

@@ -28,7 +28,7 @@ extension PeerIdentity {
 }
 
 extension TrustStore {
-    /// What ``exported()`` gives, as a keychain takes it.
+    /// The whole store, for a keychain. It holds no secret, but whoever can change it decides who gets in.
     public func exportedData() throws(SessionError) -> Data { Data(try exported()) }
 
     /// Restores a store without a file from ``exportedData()``.

@@ -1,10 +1,12 @@
-/// Joins a group in the core to the app: its events, its closures and its picker. It belongs to the loop's lock.
+/// Joins a group in the core to the app: its events, its closures and its picker.
+///
+/// Its variables belong to the loop's lock, which each way in takes or asserts.
 final class GroupDriver: PortAudience, @unchecked Sendable {
     private static let maximumUnreadCodes: Int = 64
 
     let events: EventQueue<PeerGroup.Event>
     private var loop: EventLoop { session.loop }
-    private let session: PeerSession
+    let session: PeerSession
     private let configuration: PeerGroup.Configuration
     /// The invitations that the app has been asked about.
     private var shownInvitations: [Invitation] = []
@@ -44,6 +46,7 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     // MARK: From the core and from discovery
 
     func handle(_ event: GroupEvent) {
+        loop.assertLocked()
         switch event {
         case .changed:
             refreshListSoon()
@@ -78,6 +81,7 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     }
 
     func show(_ credentials: PeerCredentials, of id: ConnectionID) {
+        loop.assertLocked()
         if events.count >= Self.maximumUnreadCodes {
             events.removeAll { if case .verifying = $0 { true } else { false } }
         }
@@ -87,8 +91,9 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     }
 
     func show(_ invitation: Invitation) {
+        loop.assertLocked()
         comparisons.removeAll { $0.id == invitation.connection }
-        guard case .deciding(let decide) = configuration.accepting.kind else {
+        guard let decide = configuration.accepting.decide else {
             shownInvitations.append(invitation)
             events.append(.invitation(invitation))
             return refreshListSoon()
@@ -105,6 +110,7 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     }
 
     func invitationEnded(_ id: ConnectionID, outcome: InvitationOutcome) {
+        loop.assertLocked()
         // The closure may have accepted by itself, and cancelling would undo that.
         if let task = decisions.removeValue(forKey: id), outcome != .accepted { loop.afterUnlock { task.cancel() } }
         shownInvitations.removeAll { $0.connection == id }
@@ -117,6 +123,7 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
 
     /// Only the newest report of each kind waits to be read: that the service is published does not mend the search.
     func show(_ report: Publisher.Report) {
+        loop.assertLocked()
         switch report {
         case .published(let name, let port):
             events.removeAll { if case .published = $0 { true } else { false } }

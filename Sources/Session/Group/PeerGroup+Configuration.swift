@@ -14,26 +14,23 @@ extension PeerGroup {
         }
     }
 
-    /// How a group answers invitations. A member that comes back is accepted under every policy.
+    /// How a group judges a stranger, whichever side has dialled.
     ///
-    /// It is not asked about a peer that the group invites or a member introduces. A trust store covers those too.
+    /// It is not asked about a member that comes back, a peer that the app invites, or a newcomer that a member has accepted.
     public struct AcceptPolicy: Sendable {
-        enum Kind {
-            case everyone
-            case ask
-            case deciding(@Sendable (Invitation) async -> Bool)
-        }
+        let kind: GroupRules.Accepting
+        var decide: (@Sendable (Invitation) async -> Bool)?
 
-        let kind: Kind
-
-        /// Accept every peer that passes the security policy.
+        /// Accept every peer that passes the security policy, unless the app has removed it.
         public static let everyone: AcceptPolicy = AcceptPolicy(kind: .everyone)
+        /// Decline every stranger that invites, and connect to those that the group dials: for a client.
+        public static let nobody: AcceptPolicy = AcceptPolicy(kind: .nobody)
         /// Hand each invitation to the app, in ``PeerGroup/events`` and in ``PeerGroup/nearby``.
         public static let ask: AcceptPolicy = AcceptPolicy(kind: .ask)
 
         /// Accept if the closure says so, and decline if not. Its task is cancelled if the invitation ends first.
         public static func deciding(_ decide: @escaping @Sendable (Invitation) async -> Bool) -> AcceptPolicy {
-            AcceptPolicy(kind: .deciding(decide))
+            AcceptPolicy(kind: .deciding, decide: decide)
         }
     }
 
@@ -41,7 +38,7 @@ extension PeerGroup {
     public struct Configuration: Sendable {
         /// Which nearby peers the group invites by itself.
         public var inviting: InvitePolicy
-        /// How the group answers invitations.
+        /// How the group judges strangers.
         public var accepting: AcceptPolicy
         /// What anyone on the network may read before inviting. Keys that start with `_` are reserved.
         public var discoveryInfo: TXTRecord = TXTRecord()
@@ -70,13 +67,10 @@ extension PeerGroup {
         }
 
         var rules: GroupRules {
-            let acceptsEveryone = if case .everyone = accepting.kind { true } else { false }
-            let asksPerson = if case .ask = accepting.kind { true } else { false }
-            return GroupRules(
-                acceptsEveryone: acceptsEveryone, context: makeContext == nil ? context : nil,
+            GroupRules(
+                accepting: accepting.kind, context: makeContext == nil ? context : nil,
                 invitationTimeout: TimeSpan(invitationTimeout), reconnectionPeriod: TimeSpan(reconnectionPeriod),
-                holding: Backlogs.Limits(period: TimeSpan(holdingPeriod), bytes: max(maximumHeldBytes, 0)),
-                asksPerson: asksPerson)
+                holding: Backlogs.Limits(period: TimeSpan(holdingPeriod), bytes: max(maximumHeldBytes, 0)))
         }
     }
 }

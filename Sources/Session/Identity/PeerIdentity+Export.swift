@@ -1,12 +1,12 @@
 extension PeerIdentity {
     private static let envelope: StoredEnvelope = StoredEnvelope(
-        magic: "VCNYID", version: 1, noun: "identity", damageCode: .damagedIdentity)
+        magic: "VCNYID", latestVersion: 1, noun: "identity", damageCode: .damagedIdentity)
 
     /// The private key and the name as bytes, for a keychain. Whoever has them can act as this peer.
     public var exported: [UInt8] {
         var fields = privateKey
         fields.appendName(peerID.displayName)
-        guard let bytes = try? Self.envelope.seal(fields) else {
+        guard let bytes = try? Self.envelope.seal(fields, version: 1) else {
             preconditionFailure("SHA-256 failed, although it made this identity's fingerprint")
         }
         return bytes
@@ -20,7 +20,7 @@ extension PeerIdentity {
     }
 
     init(exported: [UInt8], origin: String, remedy: String) throws(SessionError) {
-        self = try Self.envelope.open(exported, origin: origin, remedy: remedy) { fields throws(SessionError) in
+        self = try Self.envelope.open(exported, origin: origin, remedy: remedy) { fields, _ throws(SessionError) in
             let name = fields.dropFirst(KeyPair.keySize + 1)
             guard (1...63).contains(name.count), fields[KeyPair.keySize] == name.count,
                 let displayName = String(validating: name, as: UTF8.self)

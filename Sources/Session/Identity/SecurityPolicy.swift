@@ -64,8 +64,8 @@ public struct SecurityPolicy: Sendable {
 
     /// If set, only the peers that it remembers pass. A stranger passes with one of its tickets, or if `verifyPeer` approves,
     /// and is then remembered. `verifyPeer` is asked about strangers only.
-    public var trustStore: TrustStore?
-    /// Lets a stranger's invitation reach an advertiser's app, which can accept it only after adding the peer to the store.
+    package var trustStore: TrustStore?
+    /// Lets a stranger's invitation reach an advertiser's app, which can accept it only after `Invitation.trustPeer()`.
     package var showsStrangersInvitations: Bool = false
 
     /// Creates a policy that lets in the peers of a trust store, and the holders of its tickets.

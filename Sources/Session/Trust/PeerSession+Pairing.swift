@@ -25,7 +25,7 @@ extension PeerSession {
             do {
                 let left = max(deadline - loop.now, .milliseconds(1)).duration
                 return try await pair(using: ticket, by: issuer.routes, context: context.payloadBytes, timeout: left)
-            } catch let error as SessionError where OutgoingInvitations.failuresOfOneRoute.contains(error.code) {
+            } catch let error as SessionError where InvitationRequest.failuresOfOneRoute.contains(error.code) {
                 // Anyone can advertise the issuer's fingerprint, and may have answered first.
                 localPeer.discovery.reconfirm(issuer, after: error)
                 failure = error
@@ -50,21 +50,12 @@ extension PeerSession {
         let store = try storeForPairing()
         try InvitationRequest.check(timeout: timeout)
         // A ticket that works once must not be spent on a pairing that cannot be kept.
-        try await BlockingWork.run { try store.checkWritable() }
+        try await BlockingWork.run { try store.checkCanAdd(ticket.issuer) }
         let deadline = loop.now + TimeSpan(timeout)
         let request = InvitationRequest(
             routes: routes, expected: ticket.issuer, context: context, deadline: deadline,
             dialDeadline: deadline, ticketSecret: ticket.secret)
         guard let issuer = try await call({ .invite(request, $0) }) else { throw SessionError.sessionClosed }
-        do {
-            try await BlockingWork.run {
-                try store.add(issuer)
-                try store.noteSeen(issuer)
-            }
-        } catch {
-            disconnectNow(issuer)
-            throw error
-        }
         return issuer
     }
 

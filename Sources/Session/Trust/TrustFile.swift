@@ -6,7 +6,7 @@ import VicinityLibc
 struct TrustFile: Sendable {
     /// More than the largest store, so that a wrong path does not pull a huge file into memory.
     private static let maximumSize: Int = 1 << 20
-    private static let lockPatience: TimeSpan = .seconds(10)
+    static let lockPatience: TimeSpan = .seconds(10)
     private static let lockIntervalMicroseconds: UInt32 = 2000
 
     let path: String
@@ -21,17 +21,19 @@ struct TrustFile: Sendable {
         return try records(in: file)
     }
 
-    /// Makes the file if it is missing, and gives what it holds afterwards. `change` may be called more than once.
-    func update(_ change: (inout TrustRecords) throws(SessionError) -> Void) throws(SessionError) -> TrustRecords {
+    /// Makes the file if it is missing. `change` may be called more than once.
+    func update(patience: TimeSpan = lockPatience, _ change: (inout TrustRecords) throws(SessionError) -> Void)
+        throws(SessionError)
+    {
         let (folderPath, name) = Folder.split(path)
         guard !name.isEmpty else { throw SessionError(.file, "the trust store's path \"\(path)\" has no file name") }
-        let deadline = SystemClock.now + Self.lockPatience
+        let deadline = SystemClock.now + patience
         do {
             let folder = try Folder(creating: folderPath, access: .owner)
-            while SystemClock.now < deadline {
-                if let records = try tryUpdate(name, in: folder, change) { return records }
+            repeat {
+                if try tryUpdate(name, in: folder, change) { return }
                 usleep(Self.lockIntervalMicroseconds)
-            }
+            } while SystemClock.now < deadline
         } catch let error as SessionError {
             throw error
         } catch {
@@ -40,25 +42,27 @@ struct TrustFile: Sendable {
         throw SessionError(.file, "cannot write the trust store \(path): another process keeps it locked")
     }
 
-    /// Gives `nil` if another writer is at work or was first.
+    /// Gives `false` if another writer is at work or was first.
     private func tryUpdate(
         _ name: String, in folder: Folder, _ change: (inout TrustRecords) throws(SessionError) -> Void
     )
-        throws -> TrustRecords?
+        throws -> Bool
     {
         var records = TrustRecords()
         guard folder.status(of: name) != nil else {
             try change(&records)
-            return try folder.writePrivately(records.encoded(), toUnused: name) ? records : nil
+            return try folder.writePrivately(records.encoded(), toUnused: name)
         }
         let file = try folder.file(name, creation: .never)
-        guard try file.tryLock(), try folder.status(of: name)?.isSameFile(as: file.status()) == true else { return nil }
+        guard try file.tryLock(), try folder.status(of: name)?.isSameFile(as: file.status()) == true else {
+            return false
+        }
         defer { file.unlock() }
         let old = try self.records(in: file)
         records = old
         try change(&records)
         if records != old { try folder.writePrivately(records.encoded(), replacing: name, ownedAs: file) }
-        return records
+        return true
     }
 
     private func records(in file: OpenFile) throws(SessionError) -> TrustRecords {

@@ -1,13 +1,15 @@
 // docs/trust.md gives the layout.
 extension TrustRecords {
     private static let envelope: StoredEnvelope = StoredEnvelope(
-        magic: "VCNYTR", version: 1, noun: "trust store", damageCode: .damagedTrustStore)
+        magic: "VCNYTR", latestVersion: 2, noun: "trust store", damageCode: .damagedTrustStore)
     /// The end of the year 9999. A later time could not be shown as a date.
     private static let latest: Time = 253_402_300_799
 
     init(_ bytes: [UInt8], origin: String, remedy: String = "") throws(SessionError) {
-        self = try Self.envelope.open(bytes, origin: origin, remedy: remedy) { fields in
-            try? FieldReader.reading(fields, Self.read)
+        self = try Self.envelope.open(bytes, origin: origin, remedy: remedy) { fields, version in
+            try? FieldReader.reading(fields) { reader throws(SessionError) in
+                try Self.read(from: &reader, version: version)
+            }
         }
     }
 
@@ -22,10 +24,16 @@ extension TrustRecords {
         for ticket in tickets {
             fields += ticket.digest + ticket.issuedAt.bigEndianBytes + (ticket.expiresAt ?? 0).bigEndianBytes
         }
-        return try Self.envelope.seal(fields)
+        guard !forgotten.isEmpty else { return try Self.envelope.seal(fields, version: 1) }
+        fields.appendInteger(UInt16(forgotten.count))
+        for peer in forgotten {
+            fields += peer.key.bytes
+            fields.appendInteger(UInt16(peer.barredTickets))
+        }
+        return try Self.envelope.seal(fields, version: 2)
     }
 
-    private static func read(from reader: inout FieldReader) throws(SessionError) -> TrustRecords? {
+    private static func read(from reader: inout FieldReader, version: UInt8) throws(SessionError) -> TrustRecords? {
         var records = TrustRecords()
         for _ in 0..<(try reader.integer(UInt16.self)) {
             let fingerprint = Fingerprint(digest: try reader.array(Fingerprint.size))
@@ -37,6 +45,10 @@ extension TrustRecords {
             let digest = try reader.array(SHA256Hasher.digestSize)
             let (issued, expiry) = try readTimes(from: &reader)
             records.tickets.append(Ticket(digest: digest, issuedAt: issued, expiresAt: expiry))
+        }
+        for _ in 0..<(version == 1 ? 0 : try reader.integer(UInt16.self)) {
+            let key = Fingerprint(digest: try reader.array(Fingerprint.size))
+            records.forgotten.append(ForgottenPeer(key: key, barredTickets: Int(try reader.integer(UInt16.self))))
         }
         return reader.remaining == 0 ? records : nil
     }

@@ -23,30 +23,62 @@ struct TrustRecords: Equatable {
         private static let clockSlack: Time = 60
     }
 
+    struct ForgottenPeer: Equatable {
+        let key: Fingerprint
+        /// How many of the first tickets were issued before it was forgotten. Times would not do: clocks are set back.
+        var barredTickets: Int
+    }
+
     static let mostPeers: Int = 4096
     static let mostTickets: Int = 256
 
     var peers: [Peer] = []
+    /// In the order of their issue.
     var tickets: [Ticket] = []
+    /// Oldest first. Each stays for as long as it bars a ticket.
+    var forgotten: [ForgottenPeer] = []
 
     func contains(_ peer: PeerID) -> Bool { peers.contains { $0.id == peer } }
 
+    func checkRoom(for key: Fingerprint) throws(SessionError) {
+        guard peers.count >= Self.mostPeers, !peers.contains(where: { $0.id.fingerprint == key }) else { return }
+        throw SessionError(.limitExceeded, "the trust store holds \(Self.mostPeers) peers already; forget some")
+    }
+
     mutating func add(_ peer: PeerID, now: Time) throws(SessionError) {
         guard !contains(peer) else { return }
-        guard peers.count < Self.mostPeers else {
-            throw SessionError(.limitExceeded, "the trust store holds \(Self.mostPeers) peers already; forget some")
-        }
+        try checkRoom(for: peer.fingerprint)
         peers.append(Peer(id: peer, pairedAt: now))
+        forgotten.removeAll { $0.key == peer.fingerprint }
+    }
+
+    mutating func forget(_ peer: PeerID) {
+        guard contains(peer) else { return }
+        peers.removeAll { $0.id == peer }
+        if forgotten.count >= Self.mostPeers {
+            // The oldest can be dropped only along with the tickets that would let it back in.
+            let barred = tickets.prefix(forgotten[0].barredTickets)
+            removeTickets(where: barred.contains)
+        }
+        if !tickets.isEmpty { forgotten.append(ForgottenPeer(key: peer.fingerprint, barredTickets: tickets.count)) }
     }
 
     /// It never brings back a peer that has been forgotten.
-    mutating func noteSeen(_ peer: PeerID, now: Time) {
+    mutating func noteSeen(_ peer: PeerID, at time: Time) {
         guard let index = peers.firstIndex(where: { $0.id == peer }) else { return }
         peers[index].id = peer
-        peers[index].lastSeenAt = now
+        peers[index].lastSeenAt = time
     }
 
-    mutating func dropInvalidTickets(now: Time) { tickets.removeAll { !$0.isValid(at: now) } }
+    mutating func removeTickets(where isUnwanted: (Ticket) -> Bool) {
+        let removed = tickets.indices.filter { isUnwanted(tickets[$0]) }
+        for index in forgotten.indices {
+            let barred = forgotten[index].barredTickets
+            forgotten[index].barredTickets = min(barred, tickets.count) - removed.count { $0 < barred }
+        }
+        forgotten.removeAll { $0.barredTickets == 0 }
+        tickets.removeAll(where: isUnwanted)
+    }
 
     mutating func issue(_ ticket: PairingTicket, validity: PairingTicket.Validity, now: Time) throws(SessionError) {
         var expiry: Time?
@@ -60,13 +92,16 @@ struct TrustRecords: Equatable {
         tickets.append(Ticket(digest: ticket.digest, issuedAt: now, expiresAt: expiry))
     }
 
+    func honours(_ ticket: PairingTicket, from peer: PeerID, now: Time) -> Bool {
+        let barred = forgotten.last { $0.key == peer.fingerprint }?.barredTickets ?? 0
+        return tickets.dropFirst(barred).contains { $0.digest == ticket.digest && $0.isValid(at: now) }
+    }
+
     /// Trusts the peer if the ticket is good.
     mutating func redeem(_ ticket: PairingTicket, for peer: PeerID, now: Time) throws(SessionError) {
-        guard let index = tickets.firstIndex(where: { $0.digest == ticket.digest && $0.isValid(at: now) }) else {
-            return
-        }
+        guard honours(ticket, from: peer, now: now) else { return }
         try add(peer, now: now)
-        if tickets[index].expiresAt != nil { tickets.remove(at: index) }
+        removeTickets { $0.digest == ticket.digest && $0.expiresAt != nil }
     }
 }
 

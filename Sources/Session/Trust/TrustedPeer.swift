@@ -13,13 +13,6 @@ public struct TrustedPeer: Hashable, Sendable, Identifiable {
     /// When it last connected or left, if it ever has.
     public let lastSeenAt: Date?
 
-    /// Creates an entry, for a test or a preview.
-    public init(id: PeerID, pairedAt: Date, lastSeenAt: Date? = nil) {
-        self.id = id
-        self.pairedAt = pairedAt
-        self.lastSeenAt = lastSeenAt
-    }
-
     /// Whether a row would look the same. Unlike a peer ID's `==`, it counts the display name.
     public static func == (left: TrustedPeer, right: TrustedPeer) -> Bool {
         left.id == right.id && left.id.displayName == right.id.displayName && left.pairedAt == right.pairedAt

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lab import Host
 from trees import make_tree, names, snapshot
-from versions import CURRENT, PAYLOAD, Roles, Version, write
+from versions import PAYLOAD, Roles, write
 
 
 def test_a_file_arrives_whole(a: Host, b: Host, roles: Roles) -> None:
@@ -38,11 +38,3 @@ def test_a_folder_arrives_with_its_times(a: Host, b: Host, roles: Roles) -> None
 def test_a_declined_offer_gives_exit_code_4(a: Host, b: Host, roles: Roles) -> None:
     roles.server.advertise(a)
     roles.client.send(b, write(b.dir / "unwanted", b"x")).wait(4)
-
-
-def test_a_single_file_outside_an_offer_is_refused_with_the_remedy(a: Host, b: Host, released: Version) -> None:
-    CURRENT.receive(a, a.dir / "inbox")
-    bob = released.connect(b, "--file", write(b.dir / "a.txt", b"a"))
-    assert bob.wait(None) != 0
-    assert "upgrade" in bob.stderr
-    assert not list(a.dir.glob("inbox/*"))

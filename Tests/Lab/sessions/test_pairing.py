@@ -132,9 +132,11 @@ def test_a_lasting_ticket_works_until_it_is_withdrawn(a, b):
     [label] = peertool.run(a, "trust", "ticket", store, "--identity", a.dir / "box.id", "--lasting", "--json").events
     for name in ["one", "two"]:
         greet(b, name, "--ticket", label["ticket"])
+    peertool.run(a, "trust", "forget", store, "two")
+    assert "forgotten" in greet(b, "two", "--ticket", label["ticket"], expect=1).stderr
     peertool.run(a, "trust", "withdraw", store, label["ticketID"])
     greet(b, "three", "--ticket", label["ticket"], expect=1)
-    assert trusted(a, "box") == ["one", "two"]
+    assert trusted(a, "box") == ["one"]
 
 
 def test_the_stored_sample_is_listed_and_a_damaged_file_stays(alone):

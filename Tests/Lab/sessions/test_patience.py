@@ -21,13 +21,13 @@ def test_a_silent_peer_is_interrupted_and_then_lost_when_patience_ends(lab, a, b
     b.partition()
     start = time.monotonic()
     bob.send("one\ntwo\nthree")
-    # Patience counts from the first unanswered ping. An idle side sends one after a third of it, and two intervals.
-    for side, unconfirmed, idle in [(bob, 3, 0), (alice, 0, patience / 3 + 2)]:
+    for side, unconfirmed in [(alice, 0), (bob, 3)]:
         side.wait_for("interrupted")
         assert side.wait_for("state", state="notConnected", reason="connectionLost")["unconfirmed"] == unconfirmed
         seconds = time.monotonic() - start
         print(f"lost after {seconds:.2f} s of {patience}")
-        assert patience - 0.5 < seconds < idle + patience + 1.5
+        # The silence began up to a ping interval before the outage.
+        assert patience - 2 < seconds < patience + 1.5
         assert not side.all("restored")
     bob.wait(5)
 

@@ -2,7 +2,6 @@
 
 from lab import polling
 from python_peer.handshake import Party
-from python_peer.peer import TERMS, Peer
 from python_peer.smallest import SmallestPeer
 from python_peer.wire import Wire
 from session_setup import MIB, advertise, chat, connect, dial, listen
@@ -69,23 +68,3 @@ def test_it_stays_in_a_group_by_answering_pings(a, b):
         assert python.read_until("close")["reason"] == 0
     ann.wait()
     assert not ann.all("interrupted") + ann.all("undelivered")
-
-
-def test_an_inviter_without_resumable_is_told_that_it_is_incompatible(a, b):
-    alice = advertise(a)
-    with Peer(dial(b, a), Party(), is_inviter=True) as python:
-        python.send("invite", flags=0, timeoutMilliseconds=30_000, **TERMS)
-        python.send("context", bytes=b"")
-        assert python.expect("close")["reason"] == 18
-    assert not alice.all("invitation")
-
-
-def test_a_receiver_without_resumable_is_told_that_it_is_incompatible(a, b):
-    with listen(a) as listener:
-        bob = connect(b, a.ipv4)
-        python = Peer(listener.accept()[0], Party(), is_inviter=False)
-    with python:
-        python.await_invitation()
-        python.send("accept", **TERMS)
-        assert python.expect("close")["reason"] == 18
-    bob.wait_for("state", state="notConnected", reason="incompatible")

@@ -11,7 +11,7 @@ struct ConnectionLifeTests {
         pair.exchange()
         pair.inviter.confirm()
         pair.run(for: .seconds(60))
-        #expect([pair.inviter.phase, pair.receiver.phase] == [.connected, .connected])
+        #expect(pair.inviter.isConnected && pair.receiver.isConnected)
     }
 
     @Test func anUnansweredInvitationTimesOutOnBothSides() throws {

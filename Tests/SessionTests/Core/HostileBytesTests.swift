@@ -13,7 +13,7 @@ struct HostileBytesTests {
             [.open(channel: 2, .stream(name: "s"))], [.open(channel: 0, .stream(name: "s"))], [open, open],
             [.open(channel: 1, .stream(name: ""))], [open, .data(channel: 1, chunk), .data(channel: 1, chunk)],
             [open, .finish(channel: 1), .data(channel: 1, [1])], [open, .finish(channel: 1), .finish(channel: 1)],
-            [.confirm], [.context([])], [.accept(Terms(maximumMessageSize: 1))],
+            [.confirm(addresses: [])], [.context([])], [.accept(Terms(maximumMessageSize: 1))],
             Array(repeating: .message(size: 40_000, chunk), count: 28),
         ] as [[Frame]])
     func aFrameThatBreaksARuleEndsTheConnectionAndSaysSo(frames: [Frame]) throws {

@@ -24,6 +24,10 @@ struct PairingTests {
         return (box, phone)
     }
 
+    private func nodes() throws -> [Node] {
+        try [("phone", phoneStore), ("box", boxStore)].map { try Node($0, security: SecurityPolicy(trusting: $1)) }
+    }
+
     @Test func aTicketPairsTwoPeersThatThenNeedNone() async throws {
         let (box, phone) = try await paired()
         #expect(phoneStore.peers.map(\.id) == [box.id])
@@ -45,6 +49,69 @@ struct PairingTests {
         try await eventually { phone.states(of: box).last == "untrusted" && phone.sees(box) }
         #expect(await failureCode { try await phone.group.invite(box.id) } == .untrusted)
         await close(box, phone)
+    }
+
+    @Test func aPeerThatAnotherProcessForgotPairsAgainWithAnIdleBox() async throws {
+        try await Node.with(nodes()) { nodes in
+            let (phone, box) = (nodes[0], nodes[1])
+            try boxStore.add(phone.id)
+            let other = try TrustStore.load(from: scratch["box"])
+            try other.forget(phone.id)
+            let ticket = try other.issueTicket(for: box.id)
+            let accepting = Task { try await box.nextInvitation().accept(into: box.session) }
+            defer { accepting.cancel() }
+            try await phone.session.pair(using: ticket, at: [box.endpoint])
+            #expect(boxStore.peers.map(\.id) == [phone.id])
+            #expect(boxStore.tickets.isEmpty)
+        }
+    }
+
+    @Test func aHolderThatTheAppDeclinesIsNotRememberedAndKeepsItsTicket() async throws {
+        try await Node.with(nodes()) { nodes in
+            let (phone, box) = (nodes[0], nodes[1])
+            let ticket = try boxStore.issueTicket(for: box.id)
+            async let code = failureCode { try await phone.session.pair(using: ticket, at: [box.endpoint]) }
+            try await box.nextInvitation().decline()
+            #expect(await code == .declined)
+            #expect(boxStore.peers + phoneStore.peers == [])
+            #expect(boxStore.tickets.map(\.id) == [ticket.id])
+        }
+    }
+
+    @Test func bothSidesLearnThatTheIssuersStoreIsFull() async throws {
+        try scratch.write(TrustRecords.full().encoded(), to: "box")
+        try await Node.with(nodes()) { nodes in
+            let (phone, box) = (nodes[0], nodes[1])
+            let ticket = try boxStore.issueTicket(for: box.id)
+            let accepting = Task { try await box.nextInvitation().accept(into: box.session) }
+            defer { accepting.cancel() }
+            let error = await Task { try await phone.session.pair(using: ticket, at: [box.endpoint]) }.sessionError
+            try #require(error?.message == "the trust store of box is full")
+            #expect(await accepting.sessionError?.code == .limitExceeded)
+            #expect(boxStore.tickets.count == 1)
+        }
+    }
+
+    @Test func aHolderWhoseStoreIsFullSaysSoBeforeItDials() async throws {
+        let full = try TrustStore(exported: TrustRecords.full().encoded())
+        let session = PeerSession(try network.peer("phone", security: SecurityPolicy(trusting: full)))
+        let ticket = try boxStore.issueTicket(for: PeerIdentity(displayName: "box").peerID)
+        #expect(await failureCode { try await session.pair(using: ticket, at: []) } == .limitExceeded)
+    }
+
+    @Test func aPairedPeerGetsInWhileAWriterWaitsForTheLock() async throws {
+        try await Node.with(nodes()) { nodes in
+            let (phone, box) = (nodes[0], nodes[1])
+            try boxStore.add(phone.id)
+            try phoneStore.add(box.id)
+            let holder = try OpenFile(reading: scratch["box"])
+            try #require(try holder.tryLock())
+            // It gives up after 10 s, so it succeeds only if the peer did not have to wait for that.
+            async let writing = BlockingWork.run { try boxStore.issueTicket(for: box.id) }
+            try await phone.join(box)
+            holder.unlock()
+            _ = try await writing
+        }
     }
 
     @Test func aDamagedFileLetsNobodyInAndStays() async throws {
@@ -111,6 +178,13 @@ struct PairingTests {
         policy.showsStrangersInvitations = true
         try await Node.with([Node("stranger"), Node("box", security: policy)]) { nodes in
             #expect(await failureCode { try await nodes[0].join(nodes[1]) } == .untrusted)
+            let inviting = nodes[0].invite(nodes[1])
+            let invitation = try await nodes[1].nextInvitation()
+            invitation.trustPeer()
+            #expect(boxStore.peers.isEmpty)
+            try await invitation.accept(into: nodes[1].session)
+            _ = try await inviting.value
+            #expect(boxStore.peers.map(\.id) == [nodes[0].id])
         }
     }
 
@@ -130,5 +204,12 @@ struct PairingTests {
         #expect(list.comparisons.map(\.comparisonCode) == [shown.value])
         await close(guest)
         await host.close()
+    }
+}
+
+extension TrustRecords {
+    fileprivate static func full() throws -> TrustRecords {
+        let peer = Peer(id: try PeerIdentity(displayName: "other").peerID, pairedAt: 1)
+        return TrustRecords(peers: Array(repeating: peer, count: 4096))
     }
 }

@@ -43,6 +43,20 @@ struct PeerGroupTests {
         await close(host, guest)
     }
 
+    @Test func aDialledStrangerIsAnInvitationForTheGroupsSessionAlone() async throws {
+        let guest = try Device(network.peer("guest"), inviting: .nobody)
+        let host = try Device(network.peer("host"), accepting: .ask)
+        try await eventually { host.prompts.value.count == 1 }
+        let invitation = host.prompts.value[0]
+        #expect(invitation.isOutgoing)
+        let other = PeerSession(host.group.session.localPeer)
+        #expect(await failureCode { try await invitation.accept(into: other) } == .invalidArgument)
+        #expect(guest.group.session.connectedPeers.isEmpty)
+        try await invitation.accept(into: host.group.session)
+        #expect(host.group.session.connectedPeers == [guest.id])
+        await close(host, guest)
+    }
+
     @Test func crossedInvitationsDoNotBypassTheAcceptPolicy() async throws {
         let alice = try Device(network.peer("alice"), accepting: .deciding { _ in false })
         let bob = try Device(network.peer("bob"), accepting: .deciding { _ in false })
@@ -137,6 +151,18 @@ struct PeerGroupTests {
         await close(guest)
         try await eventually { list.peers.isEmpty }
         await close(host)
+    }
+
+    @Test func aReleasedGroupStops() async throws {
+        let member = try Device(network.peer("member"), inviting: .nobody)
+        var device: Device? = try Device(network.peer("released"))
+        let session = try #require(device).group.session
+        try await eventually { device?.isConnected(to: member) == true }
+        device = nil
+        try await eventually { network.services.count == 1 && network.searchCount == 1 }
+        try await eventually { member.group.session.connectedPeers.isEmpty }
+        for await _ in session.events {}
+        await close(member)
     }
 
     @Test func aClosedGroupEndsItsEventsAndIsReleased() async throws {

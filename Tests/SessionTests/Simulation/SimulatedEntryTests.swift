@@ -21,7 +21,7 @@ struct SimulatedEntryTests {
         )
         for peer in [peers[first], peers[1 - first]] {
             #expect(peers.map(\.members) == [[], []])
-            peer.handle(.approval(try #require(peer.approvals.first).id, isGiven: true))
+            peer.handle(.verdict(try #require(peer.approvals.first).id, .yes))
             network.run(for: .seconds(20))
         }
         #expect(peers[0].isConnected(to: peers[1]))

@@ -13,7 +13,7 @@ struct SimulatedForgeryTests {
         let bob = try Puppeteer(on: network, facing: alice)
         let token = try bob.invite()
         let live = try bob.resume(Resume(token: token, generation: 1, framesReceived: 0, addresses: []))
-        try #require(live.phase == .connected)
+        try #require(live.isConnected)
 
         var resume = Resume(token: token, generation: 2, framesReceived: 0, addresses: [])
         if forgery == .wrongToken { resume.token[0] ^= 1 }
@@ -38,6 +38,30 @@ struct SimulatedForgeryTests {
         #expect(alice.interruptionCount == 0)
     }
 
+    @Test func anInviterNamesItsAddressesOnlyWhenItConfirms() throws {
+        let network = SimulatedNetwork()
+        let alice = try network.add("alice")
+        // With a member, the session has a port to name from the start.
+        try network.add("carol").join(alice)
+        let bob = try Puppeteer(on: network, facing: alice)
+        let end = try bob.takeDial(from: alice)
+        #expect(end.connection.negotiation?.peerTerms?.addresses == [])
+        end.accept()
+        bob.exchange()
+        #expect(end.connection.negotiation?.peerTerms?.addresses == [alice.machine.address])
+    }
+
+    @Test func aReceiverMayStateItsResumptionTermsBeforeTheInvitation() throws {
+        let pair = try ConnectionPair()
+        pair.exchange()
+        // Out of order, this sends nothing but `resumable`.
+        pair.accept()
+        pair.exchange()
+        try #require(pair.inviter.ending == nil)
+        pair.connect()
+        #expect(pair.inviter.isConnected && pair.receiver.isConnected)
+    }
+
     @Test func aReceiptForMoreThanWasSentEndsOnlyItsOwnConversation() throws {
         let network = SimulatedNetwork()
         let alice = try network.add("alice") { $0.topology = .hostAndClients }
@@ -58,9 +82,10 @@ private final class Puppeteer: TransportClient {
     private let target: SimulatedPeer
     private let identity: PeerIdentity
     private let machine: SimulatedMachine
+    private let host: SimulatedPeer
 
     init(on network: SimulatedNetwork, facing target: SimulatedPeer) throws {
-        let host = try network.add("bob")
+        host = try network.add("bob")
         (self.network, self.target, identity, machine) = (network, target, host.identity, host.machine)
         machine.client = self
     }
@@ -85,6 +110,14 @@ private final class Puppeteer: TransportClient {
         return end
     }
 
+    func takeDial(from inviter: SimulatedPeer) throws -> ConnectionEnd {
+        ends.append(try ConnectionEnd(.receiver, identity: identity, policy: SecurityPolicy()))
+        inviter.invite(host)
+        exchange()
+        exchange()
+        return ends[ends.count - 1]
+    }
+
     func replay(_ bytes: [UInt8]) throws {
         let id = ConnectionID(number: 1000)
         machine.dial(id, [target.route], until: network.now + .seconds(1), for: self)
@@ -98,7 +131,7 @@ private final class Puppeteer: TransportClient {
         exchange()
     }
 
-    func makeConnectionID() -> ConnectionID { ConnectionID(number: 1001) }
+    func makeConnectionID() -> ConnectionID { ConnectionID(number: UInt64(ends.count - 1)) }
     func log(_ level: LogEntry.Level, _ message: String) {}
 
     func handle(_ input: TransportInput) {
@@ -118,7 +151,7 @@ private final class Puppeteer: TransportClient {
         return end
     }
 
-    private func exchange() {
+    func exchange() {
         for _ in 0..<2 {
             for (number, end) in ends.enumerated() {
                 _ = end.takeOutput().withUnsafeBytes { machine.write($0, to: ConnectionID(number: UInt64(number))) }

@@ -39,24 +39,6 @@ struct SimulatedGroupTests {
         #expect(peers.allSatisfy { $0.history.values.allSatisfy { $0 == [.connecting, .connected] } })
     }
 
-    @Test(arguments: [true, false], seeds(15))
-    func crossedInvitationsAskOneUserWhoseAnswerStands(accepts: Bool, seed: UInt64) throws {
-        let network = SimulatedNetwork(seed: seed)
-        let peers = try ["alice", "bob"].map { try network.add($0, group: .asking) }
-        for (peer, other) in zip(peers, peers.reversed()) {
-            peer.accepts = nil
-            network.schedule(after: network.randomDelay() * 8) { peer.see(other) }
-        }
-        // A person is slower than the network.
-        network.run(for: .seconds(2))
-        let asked = try #require(peers.first { !$0.invitations.isEmpty })
-        let id = asked.invitations[0].id
-        asked.handle(accepts ? .session(asked.session, .accept(id, nil)) : .invitation(id, .decline))
-        network.run(for: .seconds(40))
-        #expect(peers[0].isConnected(to: peers[1]) == accepts)
-        #expect(peers.flatMap(\.invitations).count == 1)
-    }
-
     @Test(arguments: seeds(5))
     func aLostMemberIsRedialledWithoutDiscoveryAndWithoutAsking(seed: UInt64) throws {
         let network = SimulatedNetwork(seed: seed)

@@ -25,6 +25,7 @@ final class SimulatedPeer: TransportClient {
 
     /// `nil` leaves an invitation in `invitations`.
     var accepts: Bool? = true
+    var acceptsContext: (([UInt8]) -> Bool)?
     /// What `verifyPeer` says. `nil` never answers.
     var trusts: (PeerCredentials) -> Bool? = { _ in true }
     /// What `approvePeer` says. `nil` leaves the question in `approvals`.
@@ -38,6 +39,7 @@ final class SimulatedPeer: TransportClient {
     var isReading = true { didSet { drain() } }
 
     private(set) var invitations: [(id: ConnectionID, peer: PeerID, context: [UInt8])] = []
+    private(set) var shownCodes: [String] = []
     private(set) var judged: [PeerCredentials] = []
     private(set) var approvals: [(id: ConnectionID, credentials: PeerCredentials)] = []
     private(set) var messages: [PeerMessage] = []
@@ -256,21 +258,10 @@ final class SimulatedPeer: TransportClient {
             streamEvents[id, default: []].append(event)
         case .port(_, let event):
             if takesInvitations { answer(event) }
-        case .verify(let id, let credentials):
-            judged.append(credentials)
-            guard let verdict = trusts(credentials) else { break }
-            if verdict { trusted.insert(credentials.peer) }
-            core.handle(.verdict(id, isTrusted: verdict), now: now)
+        case .question(let id, let question):
+            if let verdict = answer(question, about: id) { core.handle(.verdict(id, verdict), now: now) }
         case .watchTrustStore(let isWanted):
             watchesTrustStore = isWanted
-        case .lookUp(let id, let peer, let secret):
-            if let secret, validSecrets.remove(secret) != nil { trusted.insert(peer) }
-            core.handle(.standing(id, trusted.contains(peer) ? .trusted : .stranger), now: now)
-        case .approve(let id, let credentials, let session, by: .trustStore):
-            core.handle(.session(session, .approval(id, isGiven: trusted.contains(credentials.peer))), now: now)
-        case .approve(let id, let credentials, let session, by: .app):
-            approvals.append((id, credentials))
-            if let approves { core.handle(.session(session, .approval(id, isGiven: approves)), now: now) }
         case .interrupted(_, let peer):
             #expect(history[peer]?.last == .connected && interrupted.insert(peer).inserted, "interrupted out of turn")
             interruptionCount += 1
@@ -287,8 +278,24 @@ final class SimulatedPeer: TransportClient {
             unread.append(event)
         case .group(_, .undelivered(let report)):
             undelivered.append(report)
-        case .sessionEnded, .sessionRemoved, .invitationEnded, .verdictUnwanted, .group, .log:
+        case .sessionEnded, .sessionRemoved, .invitationEnded, .questionWithdrawn, .group, .log:
             break
+        }
+    }
+
+    private func answer(_ question: Question, about id: ConnectionID) -> Verdict? {
+        switch question {
+        case .lookUp(let peer, let secret):
+            return trusted.contains(peer) ? .yes : secret.map(validSecrets.contains) == true ? .holdsTicket : .no
+        case .verify(let credentials):
+            judged.append(credentials)
+            return trusts(credentials).map { $0 ? .yes : .no }
+        case .approve(let credentials, _):
+            approvals.append((id, credentials))
+            return approves.map { $0 ? .yes : .no }
+        case .recheck(let peer, let secret, let isApproved):
+            if secret.flatMap({ validSecrets.remove($0) }) != nil || isApproved { trusted.insert(peer) }
+            return trusted.contains(peer) ? .yes : .no
         }
     }
 
@@ -296,10 +303,11 @@ final class SimulatedPeer: TransportClient {
         switch event {
         case .verifying(let id, _):
             core.handle(.invitation(id, .codeShown), now: now)
-        case .invitation(let id, let credentials, let context, _):
-            invitations.append((id, credentials.peer, context))
-            core.handle(.invitation(id, .shown), now: now)
-            guard let accepts else { return }
+        case .invitation(let id, let details):
+            invitations.append((id, details.credentials.peer, details.context))
+            shownCodes.append(details.credentials.comparisonCode)
+            core.handle(.invitation(id, group == nil ? .shown : .codeShown), now: now)
+            guard let accepts = acceptsContext?(details.context) ?? accepts else { return }
             core.handle(accepts ? .session(session, .accept(id, nil)) : .invitation(id, .decline), now: now)
         case .failed(let error):
             Issue.record(error)
@@ -341,12 +349,14 @@ final class SimulatedPeer: TransportClient {
 }
 
 extension GroupRules {
-    static let open = GroupRules(
-        acceptsEveryone: true, context: [], invitationTimeout: .seconds(30), reconnectionPeriod: .seconds(3600),
-        holding: Backlogs.Limits(period: .seconds(120), bytes: 4 << 20))
-    static let asking = GroupRules(
-        acceptsEveryone: false, context: [], invitationTimeout: .seconds(30), reconnectionPeriod: .seconds(3600),
-        holding: Backlogs.Limits(period: .seconds(120), bytes: 4 << 20), asksPerson: true)
+    static let open = GroupRules(accepting: .everyone)
+    static let asking = GroupRules(accepting: .ask)
+
+    init(accepting: Accepting, context: [UInt8] = []) {
+        self.init(
+            accepting: accepting, context: context, invitationTimeout: .seconds(30), reconnectionPeriod: .seconds(3600),
+            holding: Backlogs.Limits(period: .seconds(120), bytes: 4 << 20))
+    }
 }
 
 extension SimulatedNetwork {

@@ -68,6 +68,39 @@ struct SimulatedTrustTests {
         #expect(box.judged + phone.judged == [])
     }
 
+    @Test(arguments: ["declined", "full", "not approved"])
+    func aStrangerThatDoesNotGetInIsRememberedByNeitherSide(fate: String) throws {
+        let box = try network.add("box", policy: asking) {
+            $0.approvePeer = { _ in true }
+            if fate == "full" { $0.maximumPeers = 0 }
+        }
+        let phone = try network.add("phone", policy: asking)
+        (box.accepts, box.approves, box.validSecrets) = (fate != "declined", fate != "not approved", [secret])
+        #expect(!pair(phone, with: box).hasSucceeded)
+        phone.invite(box)
+        network.run(for: .seconds(1))
+        #expect([box.judged.count, phone.judged.count] == [1, 1])
+        #expect(box.trusted.isEmpty && phone.trusted.isEmpty)
+        #expect(box.validSecrets == [secret])
+    }
+
+    @Test func strangersThatUseUpTheAttemptsDoNotKeepATrustedPeerOut() throws {
+        network.delay = .zero...TimeSpan.microseconds(1)
+        let (box, phone) = try (network.add("box", policy: gated), network.add("phone"))
+        box.trusted = [phone.id]
+        try gated.trustStore?.add(phone.id)
+        var last: SessionError?
+        for stranger in try (0..<5).map({ _ in try network.add("stranger") }) {
+            for _ in 0..<103 {
+                let call = stranger.invite(box)
+                network.run { call.result != nil }
+                last = call.error
+            }
+        }
+        try #require(last?.code == .busy)
+        try phone.join(box)
+    }
+
     @Test func anImpostorGetsNothingAfterTheFirstMessage() throws {
         let (phone, box, impostor) = try (network.add("phone", policy: gated), network.add("box"), network.add("box"))
         #expect(pair(phone, with: box, at: impostor.route).error?.code == .wrongPeer)
@@ -100,7 +133,7 @@ struct SimulatedTrustTests {
         box.handle(.accept(try #require(box.invitations.first).id, nil))
         network.run(for: .seconds(5))
         #expect(box.members.isEmpty && box.watchesTrustStore)
-        phone.handle(.approval(try #require(phone.approvals.first).id, isGiven: true))
+        phone.handle(.verdict(try #require(phone.approvals.first).id, .yes))
         try #require(network.run { box.isConnected(to: phone) })
         #expect(box.enqueue([1], to: .one(phone.id)) == nil)
         box.call { .disconnectAll($0) }

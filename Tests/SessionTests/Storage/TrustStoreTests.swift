@@ -17,6 +17,8 @@ struct PairingTicketTests {
         sampleTicket.lowercased(), sampleTicket.replacing("-", with: " "), sampleTicket.replacing("-", with: ""),
         sampleTicket.replacing("-", with: "–\r\n"), sampleTicket.replacing("0", with: "O").replacing("1", with: "l"),
         "\u{feff}Ticket: “\(sampleTicket)”.\n", "{\"event\":\"ticket\",\"ticket\":\"\(sampleTicket)\"}",
+        "Use \(sampleTicket) until noon, thank you", "The VCNY ticket: \(sampleTicket), again: \(sampleTicket)",
+        "{\"event\":\"ticket\",\"ticket\":\"\(sampleTicket)\",\"ticketID\":\"0a1b2c3d\",\"expiresAt\":null}",
     ])
     func itSurvivesAPerson(text: String) throws { #expect(try PairingTicket(text).text == sampleTicket) }
 
@@ -37,6 +39,12 @@ struct PairingTicketTests {
     @Test(arguments: [("", "not a ticket"), ("VCNY-0000U", "group 1"), ("VCNY-0000", "has 4 letters")])
     func anErrorSaysWhatToLookFor(text: String, hint: String) {
         #expect(#expect(throws: SessionError.self) { try PairingTicket(text) }?.message.contains(hint) == true)
+    }
+
+    @Test func aTextWithTwoTicketsIsRefused() throws {
+        let other = try TrustStore().issueTicket(for: PeerIdentity(displayName: "box").peerID)
+        let error = #expect(throws: SessionError.self) { try PairingTicket(sampleTicket + "\n" + other.text) }
+        #expect(error?.message.contains("2 different tickets") == true)
     }
 
     @Test func printingItShowsNoSecret() throws {
@@ -63,6 +71,51 @@ struct TrustStoreTests {
         #expect(try store.exported() == sample)
         try store.redeem(PairingTicket(sampleTicket), for: peers[0])
         #expect(store.contains(peers[0]))
+    }
+
+    @Test func theVersionTwoSampleIsTheFirstOnceBobIsForgotten() throws {
+        let sample = try contents(ofFile: storedSample("trust-v2"))
+        let migrated = try TrustStore.load(from: scratch.write(contents(ofFile: storedSample("trust-v1")), to: "trust"))
+        let bob = try #require(migrated.peers.first).id
+        try migrated.forget(bob)
+        #expect(try scratch.read("trust") == sample)
+        let store = try TrustStore(exported: sample)
+        for peer in [bob, peers[0]] { try store.redeem(PairingTicket(sampleTicket), for: peer) }
+        #expect(store.peers.map(\.id) == [peers[0]])
+    }
+
+    @Test func aTicketThatBarsTooManyForgottenPeersIsWithdrawn() throws {
+        var records = TrustRecords()
+        try records.issue(PairingTicket(sampleTicket), validity: .lasting, now: 1)
+        records.forgotten = Array(repeating: .init(key: peers[0].fingerprint, barredTickets: 1), count: 4096)
+        let store = try TrustStore(exported: records.encoded())
+        let newer = try store.issueTicket(for: peers[0], validity: .lasting)
+        try store.add(peers[1])
+        try store.forget(peers[1])
+        #expect(store.tickets.map(\.id) == [newer.id])
+        for peer in peers.prefix(2) { try store.redeem(newer, for: peer) }
+        #expect(store.peers.map(\.id) == [peers[0]])
+    }
+
+    @Test func aTicketIsNotSpentOnAnInvitationThatEndsWhileTheWriterWaits() throws {
+        let store = try TrustStore.loadOrCreate(at: scratch["trust"])
+        let ticket = try store.issueTicket(for: peers[0])
+        var isWanted = [true, false]
+        try store.redeem(ticket, for: peers[1]) { isWanted.removeFirst() }
+        #expect(store.peers.isEmpty)
+        #expect(store.tickets.count == 1)
+    }
+
+    @Test func aSightingThatFindsTheFileLockedGoesWithTheNextWrite() throws {
+        let store = try TrustStore.loadOrCreate(at: scratch["trust"])
+        try store.add(peers[0])
+        let holder = try OpenFile(reading: scratch["trust"])
+        try #require(try holder.tryLock())
+        store.noteSeen(peers[0])
+        #expect(throws: SessionError.self) { try store.saveSightings() }
+        holder.unlock()
+        try store.add(peers[1])
+        #expect(try TrustStore.load(from: scratch["trust"]).peers.map { $0.lastSeenAt != nil } == [true, false])
     }
 
     @Test func aFileIsPrivateAndHoldsWhatWasAddedButNoSecret() throws {
@@ -96,7 +149,7 @@ struct TrustStoreTests {
     }
 
     @Test func aLaterVersionIsNotDamage() throws {
-        let body = Array("VCNYTR".utf8) + [2]
+        let body = Array("VCNYTR".utf8) + [3]
         let error = #expect(throws: SessionError.self) { try TrustStore(exported: body + SHA256Hasher.hash(body)) }
         #expect(error?.code == .incompatible)
     }
@@ -118,7 +171,8 @@ struct TrustStoreTests {
         let daemon = try TrustStore.loadOrCreate(at: scratch["trust"])
         try daemon.add(peers[0])
         try TrustStore.load(from: scratch["trust"]).forget(peers[0])
-        try daemon.noteSeen(peers[0])
+        daemon.noteSeen(peers[0])
+        try daemon.saveSightings()
         #expect(daemon.peers.isEmpty)
     }
 
@@ -141,6 +195,31 @@ struct TrustStoreTests {
         try store.withdrawTicket(ticket.id)
         try store.redeem(ticket, for: peers[2])
         #expect(store.peers.map(\.id) == [peers[0], peers[1]])
+    }
+
+    @Test func forgettingHoldsUntilThePeerShowsANewerTicket() throws {
+        let store = try TrustStore.loadOrCreate(at: scratch["trust"])
+        let withdrawn = try store.issueTicket(for: peers[0])
+        let label = try store.issueTicket(for: peers[0], validity: .lasting)
+        try store.redeem(label, for: peers[1])
+        try TrustStore.load(from: scratch["trust"]).forget(peers[1])
+        let newer = try store.issueTicket(for: peers[0])
+        try store.withdrawTicket(withdrawn.id)
+        for peer in peers.dropFirst() { try store.redeem(label, for: peer) }
+        #expect(store.peers.map(\.id) == [peers[2]])
+        try store.redeem(newer, for: peers[1])
+        #expect(store.contains(peers[1]))
+    }
+
+    @Test func aWriteSweepsTheDraftsOfKilledWritersButNotOfLiveOnes() throws {
+        for name in [".vicinity-draft-dead", ".vicinity-draft-busy"] { try scratch.write([1], to: name) }
+        let busy = try OpenFile(reading: scratch[".vicinity-draft-busy"])
+        try #require(try busy.tryLock())
+        _ = try TrustStore.loadOrCreate(at: scratch["trust"])
+        #expect(scratch.names(in: "") == [".vicinity-draft-busy", "trust"])
+        busy.unlock()
+        _ = try PeerIdentity.loadOrCreate(at: scratch["identity"], displayName: "box")
+        #expect(scratch.names(in: "") == ["identity", "trust"])
     }
 
     @Test func aFullStoreRefusesAndKeepsTheTicket() throws {

@@ -47,7 +47,7 @@ final class ConnectionEnd {
         set { context.now = newValue }
     }
 
-    var phase: Negotiation.Phase? { connection.ending == nil ? connection.negotiation?.phase : nil }
+    var isConnected: Bool { connection.ending == nil && connection.negotiation?.isComplete == true }
     var nextDeadline: Instant? {
         connection.ending == nil ? .earliest(connection.nextDeadline, conversation?.nextDeadline) : nil
     }

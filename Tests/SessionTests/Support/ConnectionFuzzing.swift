@@ -40,7 +40,8 @@ enum ConnectionFuzzing {
         guard step != .handshaking else { return target }
         target.feed(handshakes[isInviter ? 1 : 0])
         let invitation = [
-            Frame.resumable(.example), .invite(InviteRequest(timeout: .seconds(30)), terms), .context([]), .confirm,
+            Frame.resumable(.example), .invite(InviteRequest(timeout: .seconds(30)), terms), .context([]),
+            .confirm(addresses: []),
         ]
         let frames: [Frame] =
             switch step {
@@ -67,7 +68,7 @@ enum ConnectionFuzzing {
         for _ in 0..<2 {
             other.feed(target.takeOutput())
             target.feed(other.takeOutput())
-            if other.phase != nil { break }
+            if other.connection.negotiation != nil { break }
         }
         // An open connection and its core hold each other, which the fuzzer would report as a leak.
         target.waitTwoSilentHours()

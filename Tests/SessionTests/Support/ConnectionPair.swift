@@ -33,7 +33,7 @@ final class ConnectionPair {
         let pair = try ConnectionPair(
             inviter: policy, receiver: policy, settings: settings, receiverSettings: receiverSettings)
         pair.connect()
-        try #require(pair.inviter.phase == .connected && pair.receiver.phase == .connected)
+        try #require(pair.inviter.isConnected && pair.receiver.isConnected)
         return pair
     }
 

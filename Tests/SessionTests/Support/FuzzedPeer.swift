@@ -110,8 +110,8 @@ final class FuzzedPeer {
 
     private func note(_ event: AppEvent) {
         switch event {
-        case .port(_, .invitation(let id, _, let context, _)):
-            payloadSize += context.count
+        case .port(_, .invitation(let id, let details)):
+            payloadSize += details.context.count
             core.handle(.session(session, .accept(id, nil)), now: now)
         case .message(_, let message):
             if !isPresent { fault = "a message came from a peer that is not connected" }

@@ -132,15 +132,14 @@ final class Connection {
 
     func accept(terms: Terms, resumption: ResumptionTerms) {
         send(negotiation?.state(resumption))
-        guard let frame = negotiation?.accept(terms: terms, now: context.now) else { return }
         revealCode()
-        send(frame)
+        send(negotiation?.accept(terms: terms, now: context.now))
     }
 
     /// Gives whether that has connected the two.
     @discardableResult
-    func confirm() -> Bool {
-        guard !hasEnded, let frame = negotiation?.confirm() else { return false }
+    func confirm(addresses: [InternetAddress] = []) -> Bool {
+        guard !hasEnded, let frame = negotiation?.confirm(addresses: addresses) else { return false }
         send(frame)
         becomeConnected()
         return true
@@ -231,13 +230,9 @@ final class Connection {
         case .pong(let token, let messagesReceived):
             if isConnected { emit(.receipt(messagesReceived)) }
             if heartbeat.notePong(token: token, at: context.now) { emit(.pong(token: token)) }
-        case .resumable(let terms):
-            try negotiation?.receive(terms)
-        case .ticket(let secret):
-            try negotiation?.receive(ticketSecret: secret)
-        case .invite, .context, .reveal, .accept, .confirm, .resume:
+        case .resumable, .ticket, .invite, .context, .reveal, .accept, .confirm, .resume:
             guard let event = try negotiation?.receive(frame, now: context.now) else { return }
-            if negotiation?.phase == .connected { state = .connected }
+            if negotiation?.isComplete == true { state = .connected }
             if event == .connected { becomeConnected() } else { emit(event) }
         case _ where !isConnected:
             throw .violation("a frame came out of order")
@@ -333,7 +328,7 @@ final class Connection {
         let now = context.now
         if let writeRetry, writeRetry <= now { noteWritable() }
         if case .handshaking(_, let deadline, let isHeld) = state, deadline <= now {
-            end(because: isHeld ? .noTurn : .handshakeTimedOut)
+            end(because: isHeld ? .noPlace : .handshakeTimedOut)
         }
         guard !hasEnded, let negotiation else { return }
         if let deadline = negotiation.deadline, deadline <= now {

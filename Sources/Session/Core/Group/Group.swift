@@ -1,23 +1,17 @@
 /// The part of a group's configuration that the core obeys.
 struct GroupRules {
-    var acceptsEveryone: Bool
+    enum Accepting { case everyone, nobody, ask, deciding }
+
+    var accepting: Accepting
     /// It is `nil` if the app makes one for each invitation.
     var context: [UInt8]?
     var invitationTimeout: TimeSpan
     var reconnectionPeriod: TimeSpan
     var holding: Backlogs.Limits
-    /// Whether the app hands invitations to a person, who may go by the comparison code.
-    var asksPerson: Bool = false
 }
 
-/// A group's decisions: it sends the invitations that its roster wants, and answers those that come.
+/// A group's decisions: it sends the invitations that its roster wants, and judges every peer that would enter its session.
 final class Group {
-    private struct Arrival {
-        let id: ConnectionID
-        let peer: PeerID
-        var waitsForOwnAttempt: Bool
-    }
-
     /// Shorter than the longest back-off, so that an attempt never waits on the kernel's ever rarer SYNs.
     private static let dialTimeout: TimeSpan = .seconds(4)
     /// Crossed connections have different comparison codes, so avoiding them is worth a wait where people compare.
@@ -26,21 +20,21 @@ final class Group {
     private let context: CoreContext
     private let rules: GroupRules
     private let peers: PeerTable
-    private let incoming: IncomingInvitations
-    private let outgoing: OutgoingInvitations
+    private let admission: Admission
     private var roster: GroupRoster
-    private var arrivals: SerialTable<Connection, Arrival> = SerialTable()
+    /// The invitations that are `deciding` or `asking`, oldest first.
+    private var undecided: [Candidate] = []
+    /// Those that the app has removed. Where nobody is asked, they stay out.
+    private var removed: Dismissals = Dismissals()
     private var awaitingContext: [PeerID: (attempt: GroupRoster.Attempt, expiry: Instant)] = [:]
     private var admitsNewcomers: Bool = true
 
     init(
-        of peers: PeerTable, rules: GroupRules, maximumPeers: Int, incoming: IncomingInvitations,
-        outgoing: OutgoingInvitations, context: CoreContext
+        of peers: PeerTable, rules: GroupRules, maximumPeers: Int, admission: Admission, context: CoreContext
     ) {
         self.peers = peers
         self.rules = rules
-        self.incoming = incoming
-        self.outgoing = outgoing
+        self.admission = admission
         self.context = context
         roster = GroupRoster(
             localPeer: context.identity.peerID, maximumPeers: maximumPeers,
@@ -63,20 +57,16 @@ final class Group {
             noteChange()
         case .invite(let peer, let bytes):
             if let (attempt, _) = awaitingContext.removeValue(forKey: peer) { invite(attempt, context: bytes) }
-        case .dismiss(let peer):
-            dismiss(peer)
         case .setAdmitsNewcomers(let admits):
             admitsNewcomers = admits
-            for arrival in arrivals.values where !admits && roster.records[arrival.peer]?.isMember != true {
-                incoming.refuse(arrival.id, .leaving, because: .disconnectedHere)
-            }
+            for arrival in arrivals where !admits { arrival.close(.leaving, because: .disconnectedHere) }
         case .setInvitesNewcomers(let invites):
             roster.invitesNewcomers = invites
             for record in sortedRecords where !invites && !record.isMember { cancelAttempt(at: record.id) }
         case .suspend:
             roster.suspend()
             for record in sortedRecords { cancelAttempt(at: record.id) }
-            for arrival in arrivals.values { refuseForNow(arrival.id) }
+            for arrival in arrivals { refuseForNow(arrival) }
         case .resume:
             roster.resume(now: context.now)
         }
@@ -85,10 +75,22 @@ final class Group {
     func note(_ state: PeerState, of peer: PeerID) {
         roster.note(state, of: peer, dialled: dialledRoutes(to: peer), now: context.now)
         noteChange()
+        guard state == .connected else { return }
+        removed.remove(peer.fingerprint)
+        for other in undecided(of: peer) { other.close(.duplicate, because: .alreadyConnected(to: peer.displayName)) }
+    }
+
+    func remove(_ peer: PeerID) {
+        removed.insert(peer.fingerprint)
+        dismiss(peer)
+        for other in undecided(of: peer) { other.close(.declined, because: .declinedHere) }
     }
 
     /// The peer has become trusted, so an earlier refusal no longer counts.
-    func pardon(_ peer: PeerID) { roster.pardon(peer, now: context.now) }
+    func pardon(_ peer: PeerID) {
+        removed.remove(peer.fingerprint)
+        roster.pardon(peer, now: context.now)
+    }
 
     // MARK: Inviting
 
@@ -113,10 +115,7 @@ final class Group {
             context.log(isOwnMistake ? .warning : .debug, "the group could not connect to \(peer): \(failure)")
             if record?.isVisible == true, let sighting = record?.sighting { emit(.attemptFailed(sighting, failure)) }
         }
-        for arrival in arrivals.values where arrival.peer == peer && arrival.waitsForOwnAttempt {
-            arrivals[arrival.id]?.waitsForOwnAttempt = false
-            if record?.hold == .untilConnected { incoming.handle(.decline, for: arrival.id) } else { answer(arrival) }
-        }
+        reconsider(peer)
     }
 
     private func invite(_ attempt: GroupRoster.Attempt, context bytes: [UInt8]) {
@@ -127,8 +126,8 @@ final class Group {
             routes: attempt.routes, expected: attempt.peer.fingerprint,
             knownPeer: attempt.isRepeat || isStranger ? nil : attempt.peer,
             context: bytes, deadline: deadline, dialDeadline: min(deadline, context.now + Self.dialTimeout),
-            insists: attempt.insists)
-        outgoing.invite(request, into: peers, for: .group(attempt.peer))
+            insists: attempt.insists, asksPerson: rules.accepting == .ask)
+        admission.invite(request, into: peers, for: .group(attempt.peer))
     }
 
     private func cancelAttempt(at peer: PeerID) {
@@ -138,7 +137,7 @@ final class Group {
         peers.answer(.group(peer), with: .failure(.cancelledHere))
     }
 
-    private func dismiss(_ peer: PeerID) {
+    func dismiss(_ peer: PeerID) {
         roster.dismiss(peer, now: context.now)
         cancelAttempt(at: peer)
     }
@@ -153,54 +152,106 @@ final class Group {
         return [route.route]
     }
 
-    // MARK: Answering
+    // MARK: Judging
 
-    func noteComparingCode(of id: ConnectionID, with peer: PeerID) {
+    func noteComparingCode(of candidate: Candidate) {
+        guard let peer = candidate.connection.peer else { return }
         roster.noteVerifying(peer, now: context.now)
         // An app that asks nobody need not read the group's events, and the inviter would wait for the code in vain.
-        if !rules.asksPerson || roster.records[peer]?.isMember == true { incoming.handle(.codeShown, for: id) }
+        if rules.accepting != .ask || roster.records[peer]?.isMember == true { candidate.handle(.codeShown) }
     }
 
-    func receiveInvitation(_ id: ConnectionID, from peer: PeerID) {
+    func judge(_ candidate: Candidate) {
+        guard candidate.state == .deciding, let peer = candidate.connection.peer else { return }
+        undecided.append(candidate)
         roster.beginAnswering(peer, now: context.now)
-        // When invitations cross, only the peer with the higher fingerprint is asked. The other waits for that answer.
-        let record = roster.records[peer]
-        let isCrossed = !rules.acceptsEveryone && record?.attemptStart != nil && record?.isMember == false
-        let arrival = Arrival(
-            id: id, peer: peer, waitsForOwnAttempt: isCrossed && context.ownFingerprint < peer.fingerprint)
-        arrivals[id] = arrival
-        if !arrival.waitsForOwnAttempt { answer(arrival) }
+        decide(candidate, of: peer)
     }
 
-    func invitationEnded(_ id: ConnectionID, outcome: InvitationOutcome) {
-        guard let peer = arrivals.remove(id)?.peer else { return }
-        if outcome == .declined, peers.state(of: peer.fingerprint) != .connected { dismiss(peer) }
+    /// The app is asked about one invitation of a peer at a time, and its answer holds for those that have waited.
+    func noteDecision(on candidate: Candidate, _ outcome: InvitationOutcome, wasAsked: Bool) {
+        guard let index = undecided.firstIndex(where: { $0 === candidate }), let peer = candidate.connection.peer
+        else { return }
+        undecided.remove(at: index)
+        var endsOthers = false
+        switch outcome {
+        case .accepted where wasAsked && candidate.connection.sessionID == session:
+            roster.welcome(peer, until: context.now + rules.invitationTimeout, now: context.now)
+        case .accepted:
+            break
+        case .declined:
+            context.post(.refusedByApp(peer.fingerprint), to: session)
+            dismiss(peer)
+            endsOthers = !candidate.isOutgoing || rules.accepting == .ask
+        case .expired(let error):
+            // Inviting the peer now would only ask the same people again.
+            if wasAsked, error.code == .declined || error.code == .timedOut {
+                roster.noteFailure(error.code, of: peer, now: context.now)
+            }
+            endsOthers = wasAsked && error.code == .declined
+        }
+        for other in undecided(of: peer) where endsOthers || outcome == .declined && other.isMeshJoin {
+            other.close(.declined, because: .declinedHere)
+        }
         roster.endAnswering(peer, now: context.now)
+        reconsider(peer)
     }
 
-    private func answer(_ arrival: Arrival) {
-        let isMember = roster.records[arrival.peer]?.isMember == true
-        if roster.isSuspended {
-            refuseForNow(arrival.id)
-        } else if !isMember, !admitsNewcomers {
-            incoming.refuse(arrival.id, .leaving, because: .disconnectedHere)
-        } else if !peers.hasRoom(for: arrival.peer.fingerprint) {
-            // There is no point in asking anyone about a peer that cannot be let in.
-            incoming.refuse(arrival.id, .full, because: .sessionFull(roster.maximumPeers))
-        } else if isMember || rules.acceptsEveryone {
-            incoming.accept(arrival.id, into: peers, for: nil)
-        } else {
-            incoming.present(arrival.id)
+    private func reconsider(_ peer: PeerID) {
+        for candidate in undecided(of: peer) where candidate.state == .deciding { decide(candidate, of: peer) }
+    }
+
+    private func decide(_ candidate: Candidate, of peer: PeerID) {
+        let record = roster.records[peer]
+        let isAsking = undecided(of: peer).contains(where: \.isAsking)
+        if candidate.isMeshJoin {
+            // A member has vouched for it. A closure that is at work will answer soon, unlike a person.
+            if !isAsking || rules.accepting == .ask { peers.admit(candidate) }
+        } else if !candidate.isOutgoing, turnsAway(candidate, of: peer) {
+            return
+        } else if record?.isWelcome(at: context.now) == true || peers.isInvitedByApp(peer.fingerprint) {
+            peers.admit(candidate)
+        } else if rules.accepting == .everyone || rules.accepting == .nobody {
+            let isRemoved = removed.contains(peer.fingerprint) && !candidate.isPairing
+            guard isRemoved || rules.accepting == .nobody && !candidate.isOutgoing else {
+                return peers.admit(candidate)
+            }
+            candidate.close(.declined, because: .declinedHere)
+        } else if !isAsking, !givesWayToOwnDial(candidate, to: peer), let port = admission.port(of: .group(session)) {
+            candidate.ask(at: port, context: undecided(of: peer).compactMap(\.peersContext).last ?? [])
         }
     }
 
-    /// Unlike declining, this has no lasting effect on either side.
-    private func refuseForNow(_ id: ConnectionID) {
-        incoming.refuse(id, .busy, because: SessionError(.busy, "the group is suspended"))
+    /// There is no point in asking anyone about a peer that cannot be let in.
+    private func turnsAway(_ arrival: Candidate, of peer: PeerID) -> Bool {
+        if roster.isSuspended {
+            refuseForNow(arrival)
+        } else if !admitsNewcomers, roster.records[peer]?.isMember != true {
+            arrival.close(.leaving, because: .disconnectedHere)
+        } else if !peers.hasRoom(for: peer.fingerprint) {
+            arrival.close(.full, because: .sessionFull(roster.maximumPeers))
+        }
+        return arrival.state == .over
     }
 
+    /// Of two invitations that cross, both people see the one from the lower fingerprint, and so the same code.
+    private func givesWayToOwnDial(_ candidate: Candidate, to peer: PeerID) -> Bool {
+        rules.accepting == .ask && !candidate.isOutgoing && roster.records[peer]?.attemptStart != nil
+            && context.ownFingerprint < peer.fingerprint
+    }
+
+    /// Unlike declining, this has no lasting effect on either side.
+    private func refuseForNow(_ arrival: Candidate) {
+        arrival.close(.busy, because: SessionError(.busy, "the group is suspended"))
+    }
+
+    private func undecided(of peer: PeerID) -> [Candidate] { undecided.filter { $0.connection.peer == peer } }
+
+    /// Newcomers' invitations at the group's port.
+    private var arrivals: [Candidate] { undecided.filter { $0.owner == .group(session) } }
+    private var session: SessionID { peers.inbox.sessionID }
     private var sortedRecords: [PeerRecord] { roster.records.values.sorted { $0.serial < $1.serial } }
 
     private func noteChange() { emit(.changed) }
-    private func emit(_ event: GroupEvent) { context.emit(.group(peers.inbox.sessionID, event)) }
+    private func emit(_ event: GroupEvent) { context.emit(.group(session, event)) }
 }

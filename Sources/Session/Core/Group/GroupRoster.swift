@@ -65,7 +65,7 @@ struct GroupRoster {
         }
     }
 
-    /// The peer's invitation is waiting for an answer here. Inviting it meanwhile would prompt a second user.
+    /// An invitation is waiting for an answer here. Inviting the peer meanwhile would prompt its user again.
     mutating func beginAnswering(_ peer: PeerID, now: Instant) {
         update(peer, now: now) { $0.openInvitations += 1 }
     }
@@ -76,6 +76,15 @@ struct GroupRoster {
 
     mutating func noteVerifying(_ peer: PeerID, now: Instant) {
         update(peer, now: now) { $0.quietUntil = now + Self.verificationPatience }
+    }
+
+    mutating func welcome(_ peer: PeerID, until time: Instant, now: Instant) {
+        update(peer, now: now) { $0.welcomeUntil = time }
+    }
+
+    /// An invitation has failed that was not one of the roster's attempts.
+    mutating func noteFailure(_ code: SessionError.Code, of peer: PeerID, now: Instant) {
+        update(peer, now: now) { $0.noteFailedInvitation(code) }
     }
 
     /// This side wants nothing more to do with the peer.
@@ -138,7 +147,7 @@ struct GroupRoster {
             .map { ($0.record, $0.due) }
     }
 
-    /// One that is back after a long time suggests that the network has healed, so the rest get a turn at once.
+    /// One that is back after a long time suggests that the network has healed, so the rest are tried at once.
     private mutating func hurryLostMembers(now: Instant) {
         for (peer, record) in records where record.keepsFailing && record.lostAt != nil {
             records[peer]?.hurry(now: now)

@@ -33,6 +33,8 @@ struct PeerRecord {
     var failures: Int = 0
     var due: Instant
     var quietUntil: Instant = .zero
+    /// The app's yes holds this long, for invitations that cross or follow the one that it was asked about.
+    var welcomeUntil: Instant = .zero
     var lastPresent: Instant
 
     init(id: PeerID, serial: Int, due: Instant) {
@@ -55,7 +57,10 @@ struct PeerRecord {
         return advertised + dialled.filter { !advertised.contains($0) }
     }
 
-    func isWorthRemembering(at now: Instant) -> Bool { isMember || hold == .untilConnected || now < quietUntil }
+    func isWelcome(at now: Instant) -> Bool { isMember || now < welcomeUntil }
+    func isWorthRemembering(at now: Instant) -> Bool {
+        isWelcome(at: now) || hold == .untilConnected || now < quietUntil
+    }
 
     func nextAttempt(reconnectionPeriod: TimeSpan) -> Instant? {
         guard hold == nil, !isInSession, attemptStart == nil, openInvitations == 0 else { return nil }
@@ -111,12 +116,12 @@ struct PeerRecord {
         let cannotTalk: Bool = isVisible && [.incompatible, .sharedKeyMismatch, .protocolViolation].contains(code)
         if code.isRefusal {
             (hold, lostAt) = (.untilConnected, nil)
-        } else if wentUnanswered || cannotTalk || code == .full {
+        } else if wentUnanswered || cannotTalk || [.full, .limitExceeded, .file].contains(code) {
             hold = .untilReturn
         }
     }
 
-    mutating func dismiss() { (isMember, hold, lostAt) = (false, .untilConnected, nil) }
+    mutating func dismiss() { (isMember, hold, lostAt, welcomeUntil) = (false, .untilConnected, nil, .zero) }
 
     mutating func pardon(now: Instant) {
         if hold == .untilConnected { (hold, failures, due) = (nil, 0, now) }

@@ -5,8 +5,7 @@ final class Mesh {
     private let context: CoreContext
     private let session: SessionID
     private let peers: PeerTable
-    private let incoming: IncomingInvitations
-    private let outgoing: OutgoingInvitations
+    private let admission: Admission
     private var introductions: Introductions
     private var dismissals: Dismissals = Dismissals()
     private var port: (id: PortID, number: UInt16?)?
@@ -17,13 +16,10 @@ final class Mesh {
     private var isClosing: Bool = false
 
     init(
-        of peers: PeerTable, configuration: PeerSession.Configuration, incoming: IncomingInvitations,
-        outgoing: OutgoingInvitations,
-        context: CoreContext
+        of peers: PeerTable, configuration: PeerSession.Configuration, admission: Admission, context: CoreContext
     ) {
         self.peers = peers
-        self.incoming = incoming
-        self.outgoing = outgoing
+        self.admission = admission
         self.context = context
         isWanted = configuration.topology == .mesh
         session = peers.inbox.sessionID
@@ -39,7 +35,7 @@ final class Mesh {
         guard port == nil, !peers.isEmpty else { return peers.setPort(port == nil ? .closed : .opening) }
         let id: PortID = context.makeSerial()
         port = (id, nil)
-        incoming.openPort(id, owner: .mesh(session))
+        admission.openPort(id, owner: .mesh(session))
         context.perform(.listen(id))
     }
 
@@ -59,9 +55,7 @@ final class Mesh {
         (isActive, isClosing) = (false, true)
         introductions.removeAll()
         peers.setPort(.closed)
-        for join in port.map({ incoming.joins(of: nil, at: $0.id) }) ?? [] {
-            incoming.refuse(join, .leaving, because: .disconnectedHere)
-        }
+        for join in admission.joins(in: session) { join.close(.leaving, because: .disconnectedHere) }
         closePortIfUnused()
     }
 
@@ -73,14 +67,14 @@ final class Mesh {
     }
 
     private func closePort() {
-        if let port = port.take() { incoming.closePort(port.id) }
+        if let port = port.take() { admission.closePort(port.id) }
     }
 
     /// Another member's word no longer brings the peer in.
     func dismiss(_ peer: Fingerprint) {
         dismissals.insert(peer)
         introductions.forget(peer)
-        for join in joins(of: peer) { incoming.refuse(join, .leaving, because: .disconnectedHere) }
+        for join in joins(of: peer) { join.close(.leaving, because: .disconnectedHere) }
     }
 
     func pardon(_ peer: Fingerprint) { dismissals.remove(peer) }
@@ -102,13 +96,13 @@ final class Mesh {
         let peer = introduction.fingerprint
         guard isActive, !dismissals.contains(peer), context.policy.allows(peer) else { return }
         introductions.add(peer, at: route.routes(to: introduction.addresses, port: introduction.port), now: context.now)
-        for join in joins(of: peer) { consider(join, by: peer) }
+        for join in joins(of: peer) { consider(join) }
     }
 
     /// A join that nobody has announced waits, since its introduction may still be on its way.
-    func consider(_ join: ConnectionID, by peer: Fingerprint) {
-        guard isActive else { return incoming.refuse(join, .leaving, because: .disconnectedHere) }
-        if introductions.expects(peer) || peers.state(of: peer) == .connected { incoming.vouch(for: join) }
+    func consider(_ join: Candidate) {
+        guard isActive, let peer = join.key else { return join.close(.leaving, because: .disconnectedHere) }
+        if introductions.expects(peer) || peers.state(of: peer) == .connected { join.vouch() }
     }
 
     func advance() {
@@ -119,21 +113,19 @@ final class Mesh {
             {
                 // What is in the way may be a dead connection, or an invitation that will fail.
                 introductions.postpone(peer, until: now + ProtocolLimits.secondDialDelay)
-            } else if outgoing.meshDialCount(into: peers) >= ProtocolLimits.meshDials {
+            } else if admission.joins(in: session).count(where: { $0.state == .dialling }) >= ProtocolLimits.meshDials {
                 // A dial can hold a socket for each address that the introducer named.
                 introductions.postpone(peer, until: now + ProtocolLimits.meshDialPause)
             } else {
                 let deadline = now + ProtocolLimits.joinTimeout
                 let request = InvitationRequest(
                     routes: routes, expected: peer, deadline: deadline, dialDeadline: deadline, isMeshJoin: true)
-                outgoing.invite(request, into: peers, for: nil)
+                admission.invite(request, into: peers, for: nil)
             }
         }
     }
 
-    private func joins(of peer: Fingerprint) -> [ConnectionID] {
-        port.map { incoming.joins(of: peer, at: $0.id) } ?? []
-    }
+    private func joins(of peer: Fingerprint) -> [Candidate] { admission.joins(in: session).filter { $0.key == peer } }
 
     private func welcome(_ newcomer: Conversation) {
         guard let introduction = introduction(of: newcomer) else { return }

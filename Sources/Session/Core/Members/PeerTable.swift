@@ -2,6 +2,8 @@
 enum Caller: Equatable {
     case app(CallID)
     case group(PeerID)
+
+    var isApp: Bool { if case .app = self { true } else { false } }
 }
 
 /// The one table of who is in a session, and of the connections that are under way to them.
@@ -12,26 +14,6 @@ final class PeerTable {
     enum PortState: Equatable {
         case closed, opening
         case open(UInt16)
-    }
-
-    /// A connection that belongs to the session and is not connected yet.
-    private struct Candidate {
-        enum Stage {
-            case negotiating
-            /// It could proceed, but for the session's `EntryConditions`.
-            case unapproved
-            /// It could proceed, and waits for the outcome of another.
-            case parked
-            /// This side has sent `accept`.
-            case proceeding
-        }
-
-        var connection: Connection
-        let expected: Fingerprint?
-        let caller: Caller?
-        /// Set once the connection counts towards a peer's state.
-        var peer: PeerID?
-        var stage: Stage = .negotiating
     }
 
     private struct Entry {
@@ -45,7 +27,6 @@ final class PeerTable {
     }
 
     let inbox: Inbox
-    let conditions: EntryConditions
     /// Only a group has these.
     let backlogs: Backlogs?
     /// The connected peers, in the order in which they were invited or accepted.
@@ -54,7 +35,8 @@ final class PeerTable {
     private let configuration: PeerSession.Configuration
     private let settings: ConnectionSettings
     @exclusivity(unchecked) private var entries: [Fingerprint: Entry] = [:]
-    private var candidates: SerialTable<Connection, Candidate> = SerialTable()
+    /// The invitations that belong to the session and have not connected yet.
+    private var candidates: [Candidate] = []
     /// That of the members, and of former ones whose last messages are still leaving.
     @exclusivity(unchecked) private(set) var allConversations: SerialTable<Conversation, Conversation> = SerialTable()
     /// The session's own port, for mesh joins and resumptions.
@@ -73,7 +55,6 @@ final class PeerTable {
         self.configuration = configuration
         self.context = context
         inbox = Inbox(of: session, context: context)
-        conditions = EntryConditions(of: session, configuration: configuration, context: context)
         backlogs = holding.map {
             Backlogs(of: session, limits: $0, sendTimeout: settings.heartbeatTimeout, context: context)
         }
@@ -81,14 +62,14 @@ final class PeerTable {
 
     var isEmpty: Bool { candidates.isEmpty && allConversations.isEmpty }
     /// Whether a peer is connected, still draining, or needs only to confirm.
-    var hasAdmittedAnyone: Bool { !allConversations.isEmpty || candidates.values.contains { $0.stage == .proceeding } }
+    var hasAdmittedAnyone: Bool { !allConversations.isEmpty || candidates.contains { $0.state == .awaitingConfirm } }
 
     func conversation(with peer: Fingerprint) -> Conversation? { entries[peer]?.conversation }
     func state(of peer: Fingerprint) -> PeerState? {
         entries[peer].map { $0.conversation == nil ? .connecting : .connected }
     }
     func hasRoom(for peer: Fingerprint) -> Bool { entries[peer] != nil || entries.count < configuration.maximumPeers }
-    func isCandidate(_ connection: Connection) -> Bool { candidates[connection.id] != nil }
+    func isInvitedByApp(_ peer: Fingerprint) -> Bool { candidates.contains { $0.isInvitedByApp && $0.key == peer } }
 
     var states: [PeerStateChange] {
         entries.values.map { PeerStateChange(peer: $0.peer, state: $0.conversation == nil ? .connecting : .connected) }
@@ -104,13 +85,13 @@ final class PeerTable {
         if isClosed { throw .sessionClosed }
     }
 
-    func terms(for connection: Connection) -> Terms {
+    private func terms(naming addresses: [InternetAddress]) -> Terms {
         Terms(
             maximumMessageSize: settings.maximumMessageSize, meshPort: configuration.topology == .mesh ? portNumber : 0,
-            addresses: portNumber == 0 ? [] : connection.route?.ownAddresses ?? [])
+            addresses: portNumber == 0 ? [] : addresses)
     }
 
-    func makeResumptionTerms() -> ResumptionTerms {
+    private func makeResumptionTerms() -> ResumptionTerms {
         ResumptionTerms(
             port: portNumber, token: context.randomBytes(ResumptionTerms.tokenSize), instance: inbox.instance,
             refusesWhileSuspended: configuration.losesSocketsWhileSuspended)
@@ -120,30 +101,33 @@ final class PeerTable {
 
     func setPort(_ port: PortState) {
         self.port = port
-        for peer in candidates.values.compactMap(\.peer) { releaseParked(for: peer.fingerprint) }
+        for peer in candidates.compactMap(\.countedPeer) { releaseParked(for: peer.fingerprint) }
     }
 
     // MARK: Joining
 
-    /// Gives `false` if the session cannot take the connection, which it then closes.
-    func add(_ connection: Connection, as peer: PeerID?, expecting expected: Fingerprint? = nil, for caller: Caller?)
-        -> Bool
-    {
-        connection.join(inbox.sessionID, settings: settings)
-        candidates[connection.id] = Candidate(connection: connection, expected: expected, caller: caller)
+    func makeConnection(for request: InvitationRequest) throws(SessionError) -> Connection {
+        try context.makeConnection(
+            context.makeSerial(), role: .inviter, expecting: request.expected, encryption: configuration.encryption)
+    }
+
+    /// Gives `false` if the session cannot take the candidate, which it then closes.
+    func add(_ candidate: Candidate, as peer: PeerID?) -> Bool {
+        bind(candidate)
+        candidates.append(candidate)
         if isClosed {
-            abandon(connection, .leaving, because: .sessionClosed)
+            abandon(candidate, .leaving, because: .sessionClosed)
         } else if inbox.isOverdue {
             let text = "this session takes no more peers until the app reads its events"
-            abandon(connection, .busy, because: SessionError(.busy, text))
-        } else if let peer, connection.role == .receiver,
+            abandon(candidate, .busy, because: SessionError(.busy, text))
+        } else if let peer, !candidate.isOutgoing,
             candidates(of: peer.fingerprint).count >= ProtocolLimits.pendingConnectionsPerPeer
         {
-            abandon(connection, .busy, because: SessionError(.busy, "\(peer) has too many connections under way"))
-        } else if let peer, identify(connection, as: peer), let error = conditions.encryptionMismatch(on: connection) {
-            abandon(connection, .encryptionMismatch, because: error)
+            abandon(candidate, .busy, because: SessionError(.busy, "\(peer) has too many connections under way"))
+        } else if let peer, identify(candidate, as: peer), let error = encryptionMismatch(on: candidate.connection) {
+            abandon(candidate, .encryptionMismatch, because: error)
         }
-        guard isCandidate(connection) else { return false }
+        guard candidate.state != .over else { return false }
         if port == .closed {
             port = .opening
             context.post(.portNeeded, to: inbox.sessionID)
@@ -151,16 +135,43 @@ final class PeerTable {
         return true
     }
 
-    /// Makes the connection count towards the peer's state. Gives `false` if the session has no place for the peer.
-    @discardableResult
-    func identify(_ connection: Connection, as peer: PeerID) -> Bool {
-        guard let candidate = candidates[connection.id] else { return false }
-        guard candidate.peer == nil else { return true }
+    /// Gives the candidate's connection the session's settings.
+    func bind(_ candidate: Candidate) {
+        candidate.join(inbox.sessionID, settings: settings, needsApproval: configuration.approvePeer != nil)
+    }
+
+    func sendInvitation(of candidate: Candidate) {
+        guard candidate.state == .awaitingReveal, let peer = candidate.connection.peer, identify(candidate, as: peer)
+        else { return }
+        // Nobody has accepted anybody yet, so the addresses wait for `confirm`.
+        candidate.sendInvitation(terms: terms(naming: []), resumption: makeResumptionTerms())
+    }
+
+    /// The app or its policy says yes to the candidate.
+    func admit(_ candidate: Candidate?, for caller: Caller? = nil) {
+        guard let candidate, candidate.state == .deciding || candidate.isAsking else {
+            return answer(caller, with: .failure(SessionError(.cancelled, "the invitation has ended")))
+        }
+        if let caller { candidate.callers.append(caller) }
+        candidate.admit { add(candidate, as: candidate.connection.peer) }
+    }
+
+    /// This side would now send `accept` or `confirm`.
+    func requestToProceed(_ candidate: Candidate) {
+        guard candidate.state == .parked, let peer = candidate.key else { return }
+        // A peer that restarted looks just like one that invites twice, until its old connection answers or fails.
+        guard let incumbent = conversation(with: peer) else { return releaseParked(for: peer) }
+        incumbent.carrier.challenge()
+    }
+
+    /// Makes the candidate count towards the peer's state. Gives `false` if the session has no place for the peer.
+    private func identify(_ candidate: Candidate, as peer: PeerID) -> Bool {
+        guard candidate.countedPeer == nil else { return true }
         guard hasRoom(for: peer.fingerprint) else {
-            abandon(connection, .full, because: .sessionFull(configuration.maximumPeers))
+            abandon(candidate, .full, because: .sessionFull(configuration.maximumPeers))
             return false
         }
-        candidates[connection.id]?.peer = peer
+        candidate.countedPeer = peer
         if entries[peer.fingerprint] == nil {
             reportDeparture(of: peer, because: .disconnectedHere)
             entries[peer.fingerprint] = Entry(peer: peer)
@@ -169,34 +180,13 @@ final class PeerTable {
         return true
     }
 
-    /// The same invitation goes on over another route.
-    func replace(_ connection: Connection, with next: Connection) {
-        guard var candidate = candidates.remove(connection.id) else { return }
-        next.join(inbox.sessionID, settings: settings)
-        candidate.connection = next
-        candidates[next.id] = candidate
-    }
-
-    /// This side would now send `accept` or `confirm`.
-    func requestToProceed(_ connection: Connection) {
-        guard let peer = candidates[connection.id]?.peer?.fingerprint else { return }
-        guard conditions.isApproved(connection) else {
-            candidates[connection.id]?.stage = .unapproved
-            return conditions.askNextJudge(about: connection)
-        }
-        candidates[connection.id]?.stage = .parked
-        // A peer that restarted looks just like one that invites twice, until its old connection answers or fails.
-        guard let incumbent = conversation(with: peer) else { return releaseParked(for: peer) }
-        incumbent.carrier.challenge()
-    }
-
-    func noteApproval(of id: ConnectionID, isGiven: Bool) {
-        guard let candidate = candidates[id], let peer = candidate.peer else { return }
-        if let error = conditions.noteAnswer(about: id, of: peer, isApproved: isGiven) {
-            abandon(candidate.connection, .untrusted, because: error)
-            return context.post(.refusedByApp(peer.fingerprint), to: inbox.sessionID)
-        }
-        if candidate.stage == .unapproved { requestToProceed(candidate.connection) }
+    /// A port answers the handshake before anyone knows which session the connection is for.
+    private func encryptionMismatch(on connection: Connection) -> SessionError? {
+        guard let negotiation = connection.negotiation else { return nil }
+        let own = context.policy.preferring(configuration.encryption).effectiveEncryption
+        let theirs = negotiation.isEncrypted ? negotiation.peerEncryption : .none
+        do { _ = try own.combined(with: theirs, of: negotiation.peer) } catch { return error }
+        return nil
     }
 
     func notePong(token: UInt64, from incumbent: Conversation) {
@@ -204,17 +194,16 @@ final class PeerTable {
         guard incumbent.carrier.answersChallenge(token), conversation(with: peer.fingerprint) === incumbent else {
             return
         }
-        for candidate in candidates(of: peer.fingerprint) where candidate.stage == .parked {
-            abandon(candidate.connection, .duplicate, because: .alreadyConnected(to: peer.displayName))
+        for candidate in candidates(of: peer.fingerprint) where candidate.state == .parked {
+            abandon(candidate, .duplicate, because: .alreadyConnected(to: peer.displayName))
         }
     }
 
     /// `confirm` was sent or has arrived.
     func establish(_ connection: Connection) {
-        guard let candidate = candidates.remove(connection.id),
+        guard let candidate = takeCandidate(on: connection),
             let conversation = Conversation(over: connection, settings: settings, inbox: inbox, context: context)
         else { return }
-        conditions.forget(connection.id)
         // The name from the handshake replaces the one from the TXT record, which anyone could have written.
         let peer = conversation.peer
         // The peer has finished with a conversation that is still draining here.
@@ -230,9 +219,9 @@ final class PeerTable {
         if let earlier = sessionMarks[peer], earlier != mark { inbox.reportRestart(of: peer) }
         sessionMarks[peer] = mark
         report(peer, .connected)
-        for caller in [candidate.caller] + followers { answer(caller, with: .success(peer)) }
+        for caller in candidate.callers + followers { answer(caller, with: .success(peer)) }
         for other in candidates(of: peer.fingerprint) {
-            abandon(other.connection, .duplicate, because: .alreadyConnected(to: peer.displayName))
+            abandon(other, .duplicate, because: .alreadyConnected(to: peer.displayName))
         }
     }
 
@@ -261,15 +250,11 @@ final class PeerTable {
     /// The lower fingerprint lets one connection proceed at a time. The higher must not wait, or both could.
     private func releaseParked(for peer: Fingerprint) {
         while port != .opening, conversation(with: peer) == nil, case let all = candidates(of: peer),
-            peer < context.ownFingerprint || !all.contains(where: { $0.stage == .proceeding }),
-            let connection = all.first(where: { $0.stage == .parked })?.connection
+            peer < context.ownFingerprint || !all.contains(where: { $0.state == .awaitingConfirm }),
+            let next = all.first(where: { $0.state == .parked })
         {
-            candidates[connection.id]?.stage = .proceeding
-            if connection.role == .receiver {
-                connection.accept(terms: terms(for: connection), resumption: makeResumptionTerms())
-            } else if connection.confirm() {
-                establish(connection)
-            }
+            let terms = terms(naming: next.connection.route?.ownAddresses ?? [])
+            if next.proceed(terms: terms, resumption: makeResumptionTerms()) { establish(next.connection) }
         }
     }
 
@@ -288,7 +273,6 @@ final class PeerTable {
     // MARK: Leaving
 
     func connectionEnded(_ connection: Connection, because error: SessionError) {
-        conditions.forget(connection.id)
         removeCandidate(connection, because: error)
         guard let conversation = connection.conversationID.flatMap({ allConversations[$0] }) else { return }
         if conversation.carrier.connection !== connection {
@@ -330,9 +314,9 @@ final class PeerTable {
     }
 
     func cancel(_ caller: Caller) {
-        if let candidate = candidates.values.first(where: { $0.caller == caller }) {
+        if let candidate = candidates.first(where: { $0.callers.contains(caller) }) {
             let error = SessionError(.cancelled, "the invitation was cancelled here")
-            abandon(candidate.connection, .cancelled, because: error)
+            abandon(candidate, .cancelled, because: error)
         } else if let peer = entries.first(where: { $0.value.followers.contains(caller) })?.key {
             entries[peer]?.followers.removeAll { $0 == caller }
             answer(caller, with: .failure(.cancelledHere))
@@ -360,12 +344,10 @@ final class PeerTable {
             unreportedDepartures.insert(fingerprint)
             noteChange(of: conversation.peer, to: .notConnected(.disconnectedHere))
         }
-        for candidate in candidates.values
-        where peer == nil || candidate.peer?.fingerprint == peer || candidate.expected == peer {
-            candidates.remove(candidate.connection.id)
-            answer(candidate.caller, with: .failure(.disconnectedHere))
-            candidate.connection.close(
-                candidate.connection.role == .inviter ? .cancelled : reason, because: .disconnectedHere)
+        for candidate in candidates where peer == nil || candidate.key == peer {
+            takeCandidate(on: candidate.connection)
+            for caller in candidate.callers { answer(caller, with: .failure(.disconnectedHere)) }
+            candidate.close(candidate.isOutgoing ? .cancelled : reason, because: .disconnectedHere)
         }
     }
 
@@ -383,22 +365,30 @@ final class PeerTable {
         endEventsIfDone()
     }
 
-    private func abandon(_ connection: Connection, _ reason: CloseReason, because error: SessionError) {
-        connection.close(reason, because: error)
-        removeCandidate(connection, because: error)
+    private func abandon(_ candidate: Candidate, _ reason: CloseReason, because error: SessionError) {
+        candidate.close(reason, because: error)
+        removeCandidate(candidate.connection, because: candidate.connection.ending ?? error)
+    }
+
+    @discardableResult
+    private func takeCandidate(on connection: Connection) -> Candidate? {
+        candidates.firstIndex { $0.connection === connection }.map { candidates.remove(at: $0) }
     }
 
     private func removeCandidate(_ connection: Connection, because error: SessionError) {
-        guard let candidate = candidates.remove(connection.id) else { return }
-        guard let peer = candidate.peer?.fingerprint else { return answer(candidate.caller, with: .failure(error)) }
+        guard let candidate = takeCandidate(on: connection) else { return }
+        guard let peer = candidate.countedPeer?.fingerprint else {
+            for caller in candidate.callers { answer(caller, with: .failure(error)) }
+            return
+        }
         if conversation(with: peer) == nil {
             if error.code != .alreadyConnected { entries[peer]?.failure = error }
             if candidates(of: peer).isEmpty { removeEntry(of: peer, because: entries[peer]?.failure ?? error) }
         }
-        if !candidates(of: peer).contains(where: { $0.stage == .parked }) {
+        if !candidates(of: peer).contains(where: { $0.state == .parked }) {
             conversation(with: peer)?.carrier.withdrawChallenge()
         }
-        answer(candidate.caller, whoseConnectionTo: peer, endedWith: error)
+        for caller in candidate.callers { answer(caller, whoseConnectionTo: peer, endedWith: error) }
         releaseParked(for: peer)
     }
 
@@ -409,7 +399,7 @@ final class PeerTable {
     }
 
     private func candidates(of peer: Fingerprint) -> [Candidate] {
-        candidates.values.filter { $0.peer?.fingerprint == peer }
+        candidates.filter { $0.countedPeer?.fingerprint == peer }
     }
 
     private func report(_ peer: PeerID, _ state: PeerState) {

@@ -3,9 +3,10 @@ extension SessionError {
     static let invitationTimedOut: SessionError = SessionError(.timedOut, "the invitation was not answered in time")
     static let handshakeTimedOut: SessionError = SessionError(
         .unreachable, "the other end took the connection but did not finish the handshake")
-    static let noTurn: SessionError = SessionError(
+    static let noPlace: SessionError = SessionError(
         .busy, "other invitations are still waiting for their codes to be compared; try again later")
     static let disconnectedHere: SessionError = SessionError(.disconnected, "this side ended the connection")
+    static let declinedHere: SessionError = SessionError(.declined, "this side declined the invitation")
     static let cancelledHere: SessionError = SessionError(.cancelled, "the call was cancelled")
     static let sessionClosed: SessionError = SessionError(.closed, "the session is closed")
     static let streamOver: SessionError = SessionError(.closed, "the stream has ended")

@@ -87,14 +87,18 @@ enum Notice {
     /// A group has sent again all that the peer's last conversation left unconfirmed.
     case lossMadeGood(PeerID)
     case introduced(Introduction, over: OpenRoute)
+    /// The trust store has nothing against the peer, so `invite` can go out if the session has room.
+    case readyToInvite(Candidate)
+    /// The peer that this side invites has revealed the comparison code.
+    case codeKnown(PeerCredentials)
     /// Someone has dialled the mesh port, and needs an introduction to go further.
-    case joinRequested(ConnectionID, by: Fingerprint)
-    case joinReady(ConnectionID)
-    case refusedByApp(Fingerprint)
+    case joinRequested(Candidate)
     /// An inviter at the group's port holds its context back while people compare the code.
-    case comparingCode(ConnectionID, with: PeerID)
-    case invitationReady(ConnectionID, from: PeerID)
-    case invitationEnded(ConnectionID, InvitationOutcome)
+    case comparingCode(Candidate)
+    case decisionNeeded(Candidate)
+    case decisionMade(Candidate, InvitationOutcome, wasAsked: Bool)
+    case readyToEnter(Candidate)
+    case refusedByApp(Fingerprint)
     case groupAttemptEnded(PeerID, failure: SessionError?)
     /// One of the peers that a send or a flush waits for has taken its part, or never will.
     case waitEnded(CallID, failure: SessionError?)

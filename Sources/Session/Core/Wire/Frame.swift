@@ -7,7 +7,8 @@ enum Frame: Equatable {
     case context([UInt8])
     case reveal(nonce: [UInt8])
     case accept(Terms)
-    case confirm
+    /// The inviter's addresses come only now that it has accepted the other side.
+    case confirm(addresses: [InternetAddress])
     case message(size: UInt32, ArraySlice<UInt8>)
     case more(ArraySlice<UInt8>)
     case credit(channel: UInt32, amount: UInt32)

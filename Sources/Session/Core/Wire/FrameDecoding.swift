@@ -19,7 +19,7 @@ extension Frame {
             return try .context(body.rest())
         case .accept: return try .accept(body.terms())
         case .reveal: return try .reveal(nonce: body.array(ComparisonCode.nonceSize))
-        case .confirm: return .confirm
+        case .confirm: return .confirm(addresses: body.remaining > 0 ? try body.addresses() : [])
         case .message: return try .message(size: body.integer(), ArraySlice(body.rest()))
         case .more: return try .more(ArraySlice(body.rest()))
         case .credit: return try .credit(channel: body.integer(), amount: body.integer())

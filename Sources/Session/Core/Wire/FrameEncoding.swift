@@ -29,8 +29,8 @@ extension Frame {
             output.appendFrame(.reveal) { $0 += nonce }
         case .ticket(let secret):
             output.appendFrame(.ticket) { $0 += secret }
-        case .confirm:
-            output.appendFrame(.confirm) { _ in }
+        case .confirm(let addresses):
+            output.appendFrame(.confirm) { if !addresses.isEmpty { $0.appendAddresses(addresses) } }
         case .message(let size, let bytes):
             output.appendPayloadFrame(.message, number: size, bytes)
         case .more(let bytes):

@@ -1,8 +1,8 @@
 /// Why a side closes a connection.
 enum CloseReason: UInt8 {
     case leaving, declined, cancelled, timedOut, full, busy, untrusted, duplicate, silence, violation, tooSlow
-    case unknownConversation, suspended, encryptionMismatch, badTicket, removed
-    case incompatible = 18
+    case unknownConversation, suspended, encryptionMismatch, badTicket, removed, storeFull, storeUnwritable
+    case incompatible
 
     /// The reason as the other side learns it.
     func error(from peer: String, text: String) -> SessionError {
@@ -23,7 +23,12 @@ enum CloseReason: UInt8 {
         case .incompatible:
             SessionError(.incompatible, "\(peer) needs a later version of the protocol; upgrade this side")
         case .badTicket:
-            SessionError(.untrusted, "\(peer) does not take the ticket: it has been used or withdrawn, or has expired")
+            SessionError(
+                .untrusted,
+                "\(peer) does not take the ticket: it has been used or withdrawn, has expired, "
+                    + "or was issued before this peer was forgotten")
+        case .storeFull: SessionError(.limitExceeded, "the trust store of \(peer) is full")
+        case .storeUnwritable: SessionError(.file, "\(peer) cannot write its trust store, so it cannot pair")
         case .encryptionMismatch:
             SessionError(.encryptionMismatch, "the session of \(peer) has the opposite setting for encryption")
         case .violation:
