@@ -18,7 +18,8 @@ extension PeerSession: PeerMessaging {
     /// Waits until a peer, or without one every connected peer, has received all reliable messages queued so far.
     ///
     /// Received means in the peer's session, not yet read by its app. It throws if a peer goes first, or has gone since
-    /// the last flush without all that it was sent. The error names the peer, and comes once.
+    /// the last flush without all that it was sent. The error names the peer, and comes once. In a group it also
+    /// throws while messages wait for a member that is away.
     public func flush(to peer: PeerID? = nil) async throws { try await call { .flush(peer, $0) } }
 
     @usableFromInline

@@ -64,7 +64,8 @@ public final class PeerSession: Sendable {
 
     /// Runs `body` with a new session, and closes the session afterwards.
     ///
-    /// It throws if closing had to give up on a peer that had not received all that was sent to it.
+    /// It throws if leaving had to give up on a peer that had not received all that was sent to it, or if such a peer
+    /// was lost and `body` has not read of that.
     public static nonisolated(nonsending) func withSession<Value>(
         _ localPeer: LocalPeer, configuration: Configuration = Configuration(),
         _ body: nonisolated(nonsending) (PeerSession) async throws -> Value

@@ -139,6 +139,7 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
 
     /// Call with the lock held.
     func handle(_ event: consuming ChannelEvent) -> Life {
+        loop.assertLocked()
         switch consume event {
         case .data(let bytes):
             // Joining keeps one-byte frames from costing more memory than their credit.
@@ -157,7 +158,7 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
         case .reset(let reason, let text, let byPeer):
             // What the peer completed stays readable, unless it is our own app that wants no more of it.
             if !byPeer, reason != .timedOut { hasPeerFinished = false }
-            if !hasPeerFinished { unread = [] }
+            if !hasPeerFinished, reason != .unfinished { unread = [] }
             if byPeer { resetByPeer = reason }
             end(because: reason.error(by: byPeer ? peer.displayName : "this side", text: text))
         case .broken(let error):
@@ -169,6 +170,7 @@ public final class PeerStream: AsyncSequence, @unchecked Sendable {
 
     /// Gives no chunks at the end of the stream, and `nil` if the caller has to wait.
     private func takeUnread() throws -> [[UInt8]]? {
+        loop.assertLocked()
         let chunks = unread
         unread = []
         driver.handle(.stream(id, .consume(byteCount: chunks.reduce(0) { $0 + $1.count })))

@@ -83,7 +83,7 @@ final class SessionState {
             finish(call, afterGoodbyesTo: nil)
         case .close(let call):
             close()
-            finish(call, afterGoodbyesTo: nil)
+            finish(call, afterGoodbyesTo: nil, failure: sends.unheardLoss)
         case .release:
             isReleased = true
         case .group(let command):
@@ -102,7 +102,7 @@ final class SessionState {
             if let conversation = peers.allConversations[id] { peers.end(conversation, because: error) }
         case .conversationEnded(let conversation, let error, let loss):
             if loss != nil || conversation.messages.unconfirmedCount > 0 {
-                sends.noteLoss(to: conversation.peer, because: error)
+                sends.noteLoss(to: conversation.peer, because: error, whileLeaving: conversation.isDraining)
             }
             mesh.closePortIfUnused()
             // A peer that has left by itself wanted no more.
@@ -155,12 +155,13 @@ final class SessionState {
     }
 
     /// Goodbyes that an earlier call began count too.
-    private func finish(_ call: CallID?, afterGoodbyesTo peer: PeerID?) {
+    private func finish(_ call: CallID?, afterGoodbyesTo peer: PeerID?, failure: SessionError? = nil) {
         guard let call else { return }
         let leaving = context.connections.values.filter {
             $0.sessionID == id && (peer == nil || $0.peer == peer) && $0.ending?.isOwnLeaving == true
         }
         closings.finish(
-            call, whenClosed: leaving, and: peers.allConversations.values.filter { peer == nil || $0.peer == peer })
+            call, whenClosed: leaving, and: peers.allConversations.values.filter { peer == nil || $0.peer == peer },
+            failure: failure)
     }
 }

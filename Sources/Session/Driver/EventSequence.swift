@@ -1,7 +1,7 @@
 /// Events in the order in which they happened.
 ///
 /// Each running loop gets every event. A new loop starts with the events that no loop has had yet, or that a running one
-/// has still to take. So nothing is lost before the first loop, or between one that is cancelled and the next.
+/// has still to take. So nothing is lost before the first loop, or while no loop runs.
 ///
 /// The sequence ends when its source closes, and a loop over it ends when its task is cancelled.
 public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {

@@ -5,7 +5,7 @@ import VicinityLibc
 ///
 /// That happens only while an app's sends are answered at once, again and again: over loopback or a fast wire, and never
 /// over Wi-Fi. It belongs to the loop's lock, except for `spin`.
-final class ReplySpin: @unchecked Sendable {
+final class ReplySpin {
     private static let longest: TimeSpan = .microseconds(400)
     private static let quickAnswersNeeded: Int = 3
 

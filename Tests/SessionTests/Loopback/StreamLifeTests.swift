@@ -44,6 +44,17 @@ struct StreamLifeTests {
         }
     }
 
+    @Test func aWriterThatLetsGoWithoutFinishingDeliversItsBytesAndThenAnError() async throws {
+        try await Node.withConnectedPair { bob, alice in
+            try await bob.session.openStream(named: "cut short", to: alice.id).write(patternedBytes(200_000))
+            let incoming = try await alice.nextStream()
+            var count = 0
+            let code = await failureCode { for try await bytes in incoming { count += bytes.count } }
+            #expect(count == 200_000)
+            #expect(code == .cancelled)
+        }
+    }
+
     @Test func theWriterLearnsAtOnceOfAStreamThatWasDroppedUnread() async throws {
         try await Node.withConnectedPair { bob, alice in
             let stream = try bob.session.openStream(named: "unwanted", to: alice.id)

@@ -137,6 +137,7 @@ struct SimulatedBacklogTests {
         let (bob, alice) = try pair(on: network)
         lose(alice)
         #expect(bob.send([1], to: .several([alice.id])).hasSucceeded)
+        #expect(bob.call { .flush(alice.id, $0) }.error?.code == .notConnected)
         #expect(bob.send([2], to: .several([alice.id]), as: .unreliable).error?.code == .notConnected)
         alice.machine.setOnline(true)
         network.run(for: .seconds(10))

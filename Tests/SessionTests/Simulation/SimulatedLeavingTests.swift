@@ -38,6 +38,32 @@ struct SimulatedLeavingTests {
         #expect(try #require(bob.reason(for: alice)).unconfirmedMessageCount >= 1800 - alice.messages.count)
     }
 
+    @Test func aCancelledTaskDoesNotTakeWhatIsMerelyWrittenForDelivered() throws {
+        let (bob, alice) = try network.connectedPair()
+        alice.machine.setOnline(false)
+        bob.send([1], to: .one(alice.id))
+        let closing = bob.call { .close($0) }
+        bob.handle(.hurry(closing.id))
+        network.run(for: .seconds(1))
+        #expect(closing.error?.code == .tooSlow)
+    }
+
+    @Test func closingReportsAnEarlierDisconnectThatGaveUp() throws {
+        let (bob, alice) = try pairWithBusyReader()
+        bob.call { .disconnect(alice.id, $0) }
+        network.run(for: .seconds(40))
+        #expect(bob.call { .close($0) }.error?.code == .tooSlow)
+    }
+
+    @Test(arguments: [false, true])
+    func closingReportsALostPeerOnlyToAnAppThatHasNotReadOfIt(reads: Bool) throws {
+        let (bob, alice) = try pairWithBusyReader()
+        bob.isReading = reads
+        alice.restart()
+        network.run(for: .seconds(1))
+        #expect(bob.call { .close($0) }.error?.code == (reads ? nil : .connectionLost))
+    }
+
     @Test func aStreamThatIsNotReadCountsAsALossToo() throws {
         let (bob, alice) = try network.connectedPair()
         bob.write(patternedBytes(100_000), to: try bob.openStream(to: alice))

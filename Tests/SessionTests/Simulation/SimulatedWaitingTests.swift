@@ -50,6 +50,17 @@ struct SimulatedWaitingTests {
         #expect(bob.isConnected(to: alice))
     }
 
+    @Test func aRelayThatWaitsForASlowReaderIsNoDeadlock() throws {
+        let host = try network.add("host") { $0.topology = .hostAndClients }
+        let (source, slow) = try (network.add("source"), network.add("slow"))
+        for client in [source, slow] { try client.join(host) }
+        block(slow, from: host)
+        block(host, from: source)
+        let relaying = host.send([1], to: .one(slow.id))
+        network.run(for: .seconds(120))
+        #expect(relaying.result == nil)
+    }
+
     @Test func aProducerThatReadsItsOwnEventsWaitsForAsLongAsItTakes() throws {
         let (bob, alice) = try network.connectedPair()
         block(alice, from: bob)

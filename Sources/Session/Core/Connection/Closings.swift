@@ -72,8 +72,11 @@ final class Closings {
         finishWaits()
     }
 
-    func finish(_ call: CallID, whenClosed connections: [Connection], and conversations: [Conversation]) {
-        waits.append(Wait(call: call, connections: connections.map(\.id), conversations: conversations))
+    func finish(
+        _ call: CallID, whenClosed connections: [Connection], and conversations: [Conversation], failure: SessionError?
+    ) {
+        waits.append(
+            Wait(call: call, connections: connections.map(\.id), conversations: conversations, failure: failure))
         finishWaits()
     }
 

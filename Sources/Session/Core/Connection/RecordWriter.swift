@@ -53,7 +53,7 @@ struct RecordWriter {
         pingToAnswer = nil
     }
 
-    /// Offers the unsent bytes to `sink`, and gives how many of them it took.
+    /// Hands the unsent bytes to `sink`, and gives how many of them it took.
     mutating func drain(into sink: (UnsafeRawBufferPointer) -> Int) -> Int {
         guard unsentCount > 0 else { return 0 }
         let count = output.withUnsafeBytes { [sentCount] in sink(UnsafeRawBufferPointer(rebasing: $0[sentCount...])) }

@@ -126,6 +126,7 @@ final class Carrier {
     var hasWrittenAll: Bool { connection != nil && !log.isReplaying }
     var awaitsReceipt: Bool { wantsReceipt || receiptToken != nil }
     var isConfirmed: Bool { log.isEmpty }
+    func hasConfirmed(frameCount: UInt64) -> Bool { log.confirmedCount >= frameCount }
     var hasRoomForPayload: Bool { log.cost < ProtocolLimits.unconfirmedBytes }
 
     /// Queues a numbered frame that goes ahead of all payload.

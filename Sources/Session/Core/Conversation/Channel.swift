@@ -31,6 +31,8 @@ struct Channel {
 
     var hasRoom: Bool { queuedCost < ProtocolLimits.sendQueueSize }
     var isDrained: Bool { queuedCost == 0 && wantsFinish == hasSentFinish }
+    /// Whether all is out that an app wrote before it let go without finishing.
+    var isCutShort: Bool { isReleased && !wantsFinish && queuedCost == 0 }
     var isOver: Bool { isDelivered && hasReceivedFinish && !withholdsReceipt }
     var canWrite: Bool { queuedCost > 0 ? sendCredit > 0 : wantsFinish && !hasSentFinish }
 

@@ -16,6 +16,7 @@ struct ChannelTable {
     func hasRoom(_ id: UInt32) -> Bool { channels[id]?.hasRoom ?? true }
     func contains(_ id: UInt32) -> Bool { channels[id] != nil }
     func isReleased(_ id: UInt32) -> Bool { channels[id]?.isReleased ?? false }
+    func isCutShort(_ id: UInt32) -> Bool { channels[id]?.isCutShort ?? false }
     func isOver(_ id: UInt32) -> Bool { channels[id]?.isOver ?? false }
 
     /// Gives `nil` at the limit.

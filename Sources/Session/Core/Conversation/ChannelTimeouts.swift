@@ -1,28 +1,28 @@
-/// When the channels of one peer run out: offers that the app has not touched, and files that get no more data.
+/// When the channels of one peer run out: those that the app has not touched, and files that get no more data.
 struct ChannelTimeouts {
-    private var offers: [UInt32: (expiry: Instant, outlastsReading: Bool)] = [:]
+    private var unanswered: [UInt32: (expiry: Instant, outlastsReading: Bool)] = [:]
     private var expectations: [UInt32: (since: Instant, limit: TimeSpan)] = [:]
-    /// Files take turns on a slow link, so data for one of them counts for all.
+    /// Files share a slow link, so data for one of them counts for all.
     private var lastExpectedData: Instant = .zero
 
     var nextDeadline: Instant? {
-        .earliest(offers.values.map(\.expiry).min(), expectations.values.map(deadline).min())
+        .earliest(unanswered.values.map(\.expiry).min(), expectations.values.map(deadline).min())
     }
 
-    func expiredOffers(at now: Instant) -> [UInt32] { offers.filter { $0.value.expiry <= now }.keys.sorted() }
+    func unansweredChannels(at now: Instant) -> [UInt32] { unanswered.filter { $0.value.expiry <= now }.keys.sorted() }
     func silentChannels(at now: Instant) -> [UInt32] { expectations.filter { deadline($0.value) <= now }.keys.sorted() }
 
-    /// An offer of several files outlasts reading, because the app reads their names before it answers.
-    mutating func offer(_ id: UInt32, until expiry: Instant, outlastsReading: Bool) {
-        offers[id] = (expiry, outlastsReading)
+    /// An offer outlasts reading, because the app reads its names before it answers.
+    mutating func awaitAnswer(_ id: UInt32, until expiry: Instant, outlastsReading: Bool) {
+        unanswered[id] = (expiry, outlastsReading)
     }
 
     mutating func noteRead(on id: UInt32) {
-        if !offers.isEmpty, offers[id]?.outlastsReading == false { offers[id] = nil }
+        if !unanswered.isEmpty, unanswered[id]?.outlastsReading == false { unanswered[id] = nil }
     }
 
-    mutating func claimOffer(_ id: UInt32) {
-        if !offers.isEmpty { offers[id] = nil }
+    mutating func noteAnswer(_ id: UInt32) {
+        if !unanswered.isEmpty { unanswered[id] = nil }
     }
 
     mutating func expectData(on id: UInt32, within limit: TimeSpan, now: Instant) { expectations[id] = (now, limit) }
@@ -34,7 +34,7 @@ struct ChannelTimeouts {
     mutating func restartExpectations(at now: Instant) { lastExpectedData = now }
 
     mutating func remove(_ id: UInt32) {
-        offers[id] = nil
+        unanswered[id] = nil
         expectations[id] = nil
     }
 

@@ -10,6 +10,8 @@ final class Channels {
     private var waitingWrites: [(channel: UInt32, bytes: [UInt8], call: CallID)] = []
     /// Channels whose end follows the writes that still wait.
     private var finishing: Set<UInt32> = []
+    /// Streams that are reset once the last of what their app wrote is out.
+    private var abandoned: Set<UInt32> = []
     /// Why nothing more is taken from the app or opened by the peer.
     private var closure: SessionError?
 
@@ -54,7 +56,7 @@ final class Channels {
             guard closure == nil, table.contains(id) else {
                 return context.finish(call, failure: closure ?? .streamOver)
             }
-            timeouts.claimOffer(id)
+            timeouts.noteAnswer(id)
             waitingWrites.append((id, bytes, call))
             admitWaitingWrites()
             carrier.askToWrite(mayBatch: bytes.count < ProtocolLimits.smallWriteSize)
@@ -76,7 +78,7 @@ final class Channels {
             context.wake(by: context.now + limit)
         case .finish:
             guard closure == nil, table.contains(id) else { return }
-            timeouts.claimOffer(id)
+            timeouts.noteAnswer(id)
             finishing.insert(id)
             admitWaitingWrites()
         case .reset(let reason, let text):
@@ -89,8 +91,8 @@ final class Channels {
         }
     }
 
-    /// A side that never wrote has nothing more to say. One that wrote is not finished for its app, since a stream that
-    /// an error cut short would then pass for a whole one.
+    /// A side that never wrote has nothing more to say. One that wrote and did not finish resets instead, since a
+    /// stream that an error cut short must not pass for a whole one.
     private func release(_ id: UInt32) {
         let state = table.update(id) { channel in
             channel.isReleased = channel.isStream
@@ -102,6 +104,13 @@ final class Channels {
         // A reset would drop what this side still has to send, so an answer that nobody reads is skipped instead.
         if unreadCount > 0 { handle(.consume(byteCount: unreadCount), on: id) }
         handle(.didReadEnd, on: id)
+        if hasWritten, table.contains(id) { abandoned.insert(id) }
+        resetAbandoned()
+    }
+
+    func resetAbandoned() {
+        guard !abandoned.isEmpty else { return }
+        for id in abandoned.sorted() where table.isCutShort(id) { reset(id, .unfinished, text: "") }
     }
 
     // MARK: From the peer
@@ -118,7 +127,7 @@ final class Channels {
         guard closure == nil else { return refuse(id, summary == nil ? .declined : .offerDeclined) }
         if let excess = summary?.excess { return refuse(id, .failed, text: excess.description) }
         guard report(id, header: header) else { return refuse(id, .busy) }
-        timeouts.offer(id, until: context.now + settings.offerTimeout, outlastsReading: summary != nil)
+        timeouts.awaitAnswer(id, until: context.now + settings.offerTimeout, outlastsReading: summary != nil)
         context.wake(by: context.now + settings.offerTimeout)
     }
 
@@ -179,7 +188,7 @@ final class Channels {
     func postponeTimeouts() { timeouts.restartExpectations(at: context.now) }
 
     func advance() {
-        for id in timeouts.expiredOffers(at: context.now) { reset(id, .timedOut, text: "") }
+        for id in timeouts.unansweredChannels(at: context.now) { reset(id, .timedOut, text: "") }
         for id in timeouts.silentChannels(at: context.now) {
             reset(id, .timedOut, text: "the sender sent no more data")
         }
@@ -235,6 +244,7 @@ final class Channels {
         guard table.remove(id) else { return false }
         timeouts.remove(id)
         finishing.remove(id)
+        abandoned.remove(id)
         if !waitingWrites.isEmpty { failWaitingWrites(error()) { $0.channel == id } }
         return true
     }

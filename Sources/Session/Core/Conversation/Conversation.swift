@@ -118,15 +118,21 @@ final class Conversation {
     /// Leaves time for what can go at once.
     func hurry() { leaving?.limit = context.now + ProtocolLimits.hurriedGoodbye / 2 }
 
-    /// Drops what is still queued, and then says no orderly goodbye. A group that suspends keeps its messages.
+    /// Drops what is still queued. The peer then gets no orderly goodbye, unless that says more: a group that suspends
+    /// keeps its messages, and a peer that is removed has to know.
     func leaveNow() {
         let goodbye = leaving?.goodbye ?? .leaving
         let isAllOut = messages.isDrained && channels.isDrained && carrier.hasWrittenAll
-        guard owesDelivery, !isAllOut, goodbye != .suspended else {
-            return carrier.close(goodbye, because: .disconnectedHere)
-        }
-        let text = "this side left before \(peer.displayName) had taken all that was sent to it"
-        carrier.close(.tooSlow, because: SessionError(.tooSlow, text))
+        let isCutShort = owesDelivery && !isAllOut && goodbye == .leaving
+        carrier.close(isCutShort ? .tooSlow : goodbye, because: outcomeOfLeaving)
+    }
+
+    /// What leaving at this moment comes to, for this side's app.
+    var outcomeOfLeaving: SessionError {
+        // A peer that has answered the last ping and still confirms less is leaving too.
+        let hasAnswered = leaving?.hasAskedForLastReceipt == true && !carrier.awaitsReceipt
+        guard owesDelivery, !hasAnswered, leaving?.goodbye != .suspended else { return .disconnectedHere }
+        return SessionError(.tooSlow, "this side left before \(peer.displayName) had taken all that was sent to it")
     }
 
     private var isInterrupted: Bool { resumption.isInterrupted }
@@ -187,7 +193,7 @@ final class Conversation {
         if isDraining { messages.writeOffUnread() }
         messages.grantOwedCredit()
         messages.admitAnswers()
-        if messages.isDeadlocked() { breakDeadlock() }
+        if messages.isDeadlocked(isPeerHeldUp: inbox.isFillingUp(by: id)) { breakDeadlock() }
         let isWaiting = isDraining || !messages.isDrained
         guard carrier.takeActivity() || isWaiting, let connection = carrier.connection else { return }
         if !hasPinged { connection.ping() }
@@ -290,6 +296,7 @@ final class Conversation {
         carrier.didWrite()
         messages.didEncode()
         channels.admitWaitingWrites()
+        channels.resetAbandoned()
         if hasPayload { connection.askToWrite() } else { leaveIfDrained() }
     }
 

@@ -39,6 +39,13 @@ final class Inbox {
     /// Whether so much lies unread that a peer may soon have to wait for credit.
     var isFillingUp: Bool { unreadMessageCost >= ProtocolLimits.messageWindow / 2 }
 
+    func isFillingUp(by conversation: ConversationID) -> Bool {
+        accounts[conversation]?.cost ?? 0 >= ProtocolLimits.messageWindow / 2
+    }
+
+    /// How many events there have been so far.
+    var eventCount: UInt64 { takenCount + UInt64(unread.count) }
+
     /// Credit bounds what connected peers leave here. This bounds what peers leave by coming and going.
     var isOverdue: Bool {
         reportCount >= ProtocolLimits.unreadEvents || costOfDeparted >= ProtocolLimits.unreadBytesOfDepartedPeers

@@ -19,6 +19,7 @@ final class Messages {
     /// Where the peer's series stands, and the number in it of the next message to arrive.
     @exclusivity(unchecked) private var incoming: (position: SeriesMemory.Position, number: UInt64)?
     @exclusivity(unchecked) private var hasReceivedMessage: Bool = false
+    private var missedCount: Int = 0
     private var outgoing: Leftovers.Numbering?
     private var waitingReceipts: [(count: UInt64, call: CallID)] = []
     /// Once this many messages are written, a ping asks for the peer's count.
@@ -50,7 +51,7 @@ final class Messages {
     func takeOver(_ leftovers: Leftovers, peerInstance: [UInt8]) {
         let series = UInt64(bigEndianBytes: context.randomBytes(8))
         let numbering = leftovers.numbering ?? Leftovers.Numbering(series: series, first: 0, peerInstance: peerInstance)
-        outgoing = numbering
+        (outgoing, missedCount) = (numbering, leftovers.missedCount)
         carrier.send(.series(numbering.series, first: numbering.first, missed: UInt64(leftovers.missedCount)))
         for message in leftovers.messages { enqueue(message) }
     }
@@ -61,7 +62,9 @@ final class Messages {
             numbering: outgoing.map {
                 Leftovers.Numbering(
                     series: $0.series, first: $0.first + sender.confirmedCount, peerInstance: $0.peerInstance)
-            })
+            },
+            // The count went in the conversation's first frame.
+            missedCount: carrier.hasConfirmed(frameCount: 1) ? 0 : missedCount)
     }
 
     /// Gives how many messages the series has skipped: those that were sent, never arrived, and will not come again.
@@ -182,8 +185,9 @@ final class Messages {
     var hasStalled: Bool { stallDeadline.map { $0 <= context.now } ?? false }
 
     /// Call it on each beat. Gives whether, for a whole timeout, this app has waited for the peer to read and has left
-    /// the peer's messages unread itself.
-    func isDeadlocked() -> Bool {
+    /// the peer's messages unread itself. If the unread ones are another peer's, only a ring of apps can be waiting
+    /// for each other, so a slow reader is given longer.
+    func isDeadlocked(isPeerHeldUp: Bool) -> Bool {
         guard !waitingSends.isEmpty || awaitsReceipt, !isDrained, !canWrite, inbox.isFillingUp else {
             standoff = nil
             return false
@@ -192,7 +196,7 @@ final class Messages {
             standoff = (context.now, inbox.takenCount)
             return false
         }
-        return context.now - standoff.since >= settings.heartbeatTimeout
+        return context.now - standoff.since >= settings.heartbeatTimeout * (isPeerHeldUp ? 1 : 10)
     }
 
     private func admit(_ send: WaitingSend) {

@@ -41,7 +41,7 @@ struct ResumptionRoutes {
     mutating func noteWrong(_ route: Route) { wrong.insert(route) }
     mutating func forgetAnswers() { (refused, wrong, rotation) = ([], [], 0) }
 
-    /// The route that worked last, and the others in turn.
+    /// The route that worked last, and the others in rotation.
     mutating func takeNext() -> [Route] {
         let right = all.filter { !wrong.contains($0) }
         // A relay that takes every connection would otherwise win every dial.

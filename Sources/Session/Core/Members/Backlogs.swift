@@ -29,7 +29,7 @@ final class Backlogs {
         var leftovers: Leftovers = Leftovers()
         var cost: Int = 0
         /// Sends that wait for the member's return, because there is no room.
-        var waiting: [(message: QueuedMessage, call: CallID)] = []
+        var waiting: [(message: OutgoingMessage, call: CallID)] = []
         /// Until then a send may wait. It is set by the first that does.
         var patience: Instant?
     }
@@ -43,18 +43,18 @@ final class Backlogs {
     }
 
     private let context: CoreContext
-    private let session: SessionID
+    private let inbox: Inbox
     private let limits: Limits
-    private let sendTimeout: TimeSpan
+    private let settings: ConnectionSettings
     /// Oldest first.
     private var backlogs: [Backlog] = []
     private var lapses: RecentPeers<Lapse> = RecentPeers()
     private var broadcastCount: Int = 0
 
-    init(of session: SessionID, limits: Limits, sendTimeout: TimeSpan, context: CoreContext) {
-        self.session = session
+    init(of inbox: Inbox, limits: Limits, settings: ConnectionSettings, context: CoreContext) {
+        self.inbox = inbox
         self.limits = limits
-        self.sendTimeout = sendTimeout
+        self.settings = settings
         self.context = context
     }
 
@@ -77,28 +77,32 @@ final class Backlogs {
         guard let index = index(of: peer) else { return report(leftovers.messages.reliableCount, to: peer, error) }
         backlogs[index].leftovers.messages.insert(contentsOf: leftovers.messages, at: 0)
         backlogs[index].leftovers.numbering = leftovers.numbering
+        backlogs[index].leftovers.missedCount += leftovers.missedCount
         backlogs[index].cost += leftovers.messages.reduce(0) { $0 + $1.cost }
     }
+
+    /// Those for which reliable messages wait.
+    var owedPeers: [PeerID] { backlogs.filter { $0.leftovers.messages.reliableCount > 0 }.map(\.peer) }
 
     func noteBroadcast() { broadcastCount += 1 }
 
     /// Whether a send would be taken or given up at once, instead of waiting.
-    func answersAtOnce(_ message: QueuedMessage, for peer: PeerID) -> Bool {
+    func answersAtOnce(_ message: OutgoingMessage, for peer: PeerID) -> Bool {
         guard let index = index(of: peer) else { return true }
         return hasRoom(for: message, at: index) || backlogs[index].patience.map { $0 <= context.now } == true
     }
 
-    func hold(_ message: QueuedMessage, for peer: PeerID) {
+    func hold(_ message: OutgoingMessage, for peer: PeerID) {
         guard let index = index(of: peer) else { return }
         guard hasRoom(for: message, at: index) else { return miss(1, at: index) }
-        backlogs[index].leftovers.messages.append(message)
-        backlogs[index].cost += message.cost
+        // It must not overtake those that wait.
+        for queued in releaseWaiting(at: index) + [message.queued] { append(queued, at: index) }
     }
 
     /// The member holds up its senders once, for the session's timeout. After that, what does not fit is given up.
-    func holdWhenThereIsRoom(_ message: QueuedMessage, for peer: PeerID, call: CallID) {
+    func holdWhenThereIsRoom(_ message: OutgoingMessage, for peer: PeerID, call: CallID) {
         guard let index = index(of: peer) else { return }
-        backlogs[index].patience = backlogs[index].patience ?? context.now + sendTimeout
+        backlogs[index].patience = backlogs[index].patience ?? context.now + settings.heartbeatTimeout
         backlogs[index].waiting.append((message, call))
     }
 
@@ -137,6 +141,10 @@ final class Backlogs {
     }
 
     func advance() {
+        for index in backlogs.indices
+        where backlogs[index].waiting.contains(where: { hasRoom(for: $0.message, at: index) }) {
+            for queued in releaseWaiting(at: index) { append(queued, at: index) }
+        }
         for index in backlogs.indices where backlogs[index].patience.map({ $0 <= context.now }) == true {
             miss(releaseWaiting(at: index).count, at: index)
         }
@@ -146,8 +154,15 @@ final class Backlogs {
         }
     }
 
-    private func hasRoom(for message: QueuedMessage, at index: Int) -> Bool {
-        message.cost <= limits.bytes - backlogs[index].cost
+    private func hasRoom(for message: OutgoingMessage, at index: Int) -> Bool {
+        // A loop over events that waited here would make other members take this peer for one that reads nothing.
+        let extra = message.isFromEventLoop && inbox.isFillingUp ? settings.maximumQueuedBytes : 0
+        return message.queued.cost - extra <= limits.bytes - backlogs[index].cost
+    }
+
+    private func append(_ message: QueuedMessage, at index: Int) {
+        backlogs[index].leftovers.messages.append(message)
+        backlogs[index].cost += message.cost
     }
 
     private func miss(_ count: Int, at index: Int) {
@@ -159,8 +174,8 @@ final class Backlogs {
 
     private func releaseWaiting(at index: Int) -> [QueuedMessage] {
         defer { backlogs[index].waiting = [] }
-        for send in backlogs[index].waiting { context.post(.waitEnded(send.call, failure: nil), to: session) }
-        return backlogs[index].waiting.map(\.message)
+        for send in backlogs[index].waiting { context.post(.waitEnded(send.call, failure: nil), to: inbox.sessionID) }
+        return backlogs[index].waiting.map(\.message.queued)
     }
 
     private func remove(at index: Int) -> Leftovers {
@@ -198,8 +213,9 @@ final class Backlogs {
 
     private func report(_ count: Int, to peer: PeerID, _ reason: SessionError) {
         guard count > 0 else { return }
-        context.post(.messagesGivenUp(peer, reason), to: session)
-        context.emit(.group(session, .undelivered(UndeliveredMessages(peer: peer, count: count, reason: reason))))
+        context.post(.messagesGivenUp(peer, reason), to: inbox.sessionID)
+        context.emit(
+            .group(inbox.sessionID, .undelivered(UndeliveredMessages(peer: peer, count: count, reason: reason))))
     }
 }
 

@@ -55,8 +55,8 @@ final class PeerTable {
         self.configuration = configuration
         self.context = context
         inbox = Inbox(of: session, context: context)
-        backlogs = holding.map {
-            Backlogs(of: session, limits: $0, sendTimeout: settings.heartbeatTimeout, context: context)
+        backlogs = holding.map { [inbox] in
+            Backlogs(of: inbox, limits: $0, settings: settings, context: context)
         }
     }
 
@@ -173,7 +173,8 @@ final class PeerTable {
         }
         candidate.countedPeer = peer
         if entries[peer.fingerprint] == nil {
-            reportDeparture(of: peer, because: .disconnectedHere)
+            let leaving = allConversations.values.first { $0.peer == peer }
+            reportDeparture(of: peer, because: leaving?.outcomeOfLeaving ?? .disconnectedHere)
             entries[peer.fingerprint] = Entry(peer: peer)
             report(peer, .connecting)
         }
@@ -209,7 +210,7 @@ final class PeerTable {
         // The peer has finished with a conversation that is still draining here.
         for old in allConversations.values where old.peer == peer {
             old.leaveNow()
-            end(old, because: .disconnectedHere)
+            end(old, because: old.outcomeOfLeaving)
         }
         sendBacklog(over: conversation)
         let followers = entries[peer.fingerprint]?.followers ?? []

@@ -16,6 +16,13 @@ final class Sends {
         var failure: SessionError?
     }
 
+    private struct Loss {
+        let peer: PeerID
+        let cause: SessionError
+        /// The app knows of it once it has taken this many events.
+        let eventCount: UInt64
+    }
+
     /// Those that a message is for, and why a broadcast leaves some out.
     private struct Audience {
         var here: [Conversation] = []
@@ -27,7 +34,7 @@ final class Sends {
     private let peers: PeerTable
     private var calls: SerialTable<Call, WaitingCall> = SerialTable()
     /// Peers that went with reliable messages unconfirmed, and that no flush has reported yet. Oldest first.
-    private var losses: [(peer: PeerID, cause: SessionError)] = []
+    private var losses: [Loss] = []
 
     init(to peers: PeerTable, context: CoreContext) {
         self.peers = peers
@@ -59,7 +66,7 @@ final class Sends {
                 message.queued, for: call, isShared: audience.here.count > 1, isFromEventLoop: message.isFromEventLoop)
         }
         hold(message, for: audience.away.filter { !full.contains($0) })
-        for peer in full { peers.backlogs?.holdWhenThereIsRoom(message.queued, for: peer, call: call) }
+        for peer in full { peers.backlogs?.holdWhenThereIsRoom(message, for: peer, call: call) }
         wait(
             WaitingCall(
                 id: call, kind: message.isBroadcast ? .broadcast : .send, peers: behind,
@@ -92,9 +99,16 @@ final class Sends {
         wait(WaitingCall(id: call, kind: .flush(of: peer), peers: waiting, remaining: waiting.count))
     }
 
-    func noteLoss(to peer: PeerID, because error: SessionError) {
+    /// A loss of this side's own leaving is news even to an app that has seen the state change.
+    func noteLoss(to peer: PeerID, because error: SessionError, whileLeaving: Bool = false) {
         forgetLoss(of: peer)
-        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [(peer, error)]
+        let loss = Loss(peer: peer, cause: error, eventCount: whileLeaving ? .max : peers.inbox.eventCount)
+        losses = losses.suffix(ProtocolLimits.unreportedLosses - 1) + [loss]
+    }
+
+    /// What the app would never learn of if the session closed now. A peer that has left by itself wanted no more.
+    var unheardLoss: SessionError? {
+        Self.describe(losses.filter { $0.eventCount > peers.inbox.takenCount && $0.cause.code != .peerLeft })
     }
 
     func forgetLoss(of peer: PeerID) { losses.removeAll { $0.peer == peer } }
@@ -149,12 +163,12 @@ final class Sends {
     }
 
     private func answersAtOnce(_ message: OutgoingMessage, for away: PeerID) -> Bool {
-        peers.backlogs?.answersAtOnce(message.queued, for: away) ?? true
+        peers.backlogs?.answersAtOnce(message, for: away) ?? true
     }
 
     private func hold(_ message: OutgoingMessage, for away: [PeerID]) {
         if message.isBroadcast, message.delivery == .reliable { peers.backlogs?.noteBroadcast() }
-        for peer in away { peers.backlogs?.hold(message.queued, for: peer) }
+        for peer in away { peers.backlogs?.hold(message, for: peer) }
     }
 
     private func wait(_ call: WaitingCall) {
@@ -163,7 +177,7 @@ final class Sends {
             return
         }
         guard case .flush(let peer) = call.kind else { return context.finish(call.id, failure: call.failure) }
-        context.finish(call.id, failure: takeLosses(of: peer) ?? call.failure)
+        context.finish(call.id, failure: takeLosses(of: peer) ?? call.failure ?? heldMessages(for: peer))
     }
 
     private func withdraw(_ id: CallID, because error: SessionError) {
@@ -174,10 +188,19 @@ final class Sends {
     }
 
     private func takeLosses(of peer: PeerID?) -> SessionError? {
-        let taken = losses.filter { peer == nil || $0.peer == peer }
-        guard let cause = taken.first?.cause else { return nil }
-        losses.removeAll { peer == nil || $0.peer == peer }
-        return SessionError(cause.code, "messages to \(Self.list(taken.map(\.peer))) may not have arrived: \(cause)")
+        defer { losses.removeAll { peer == nil || $0.peer == peer } }
+        return Self.describe(losses.filter { peer == nil || $0.peer == peer })
+    }
+
+    private func heldMessages(for peer: PeerID?) -> SessionError? {
+        let owed = peers.backlogs?.owedPeers.filter { peer == nil || $0 == peer } ?? []
+        return owed.isEmpty
+            ? nil : SessionError(.notConnected, "messages still wait for \(Self.list(owed)) to come back")
+    }
+
+    private static func describe(_ losses: [Loss]) -> SessionError? {
+        guard let cause = losses.first?.cause else { return nil }
+        return SessionError(cause.code, "messages to \(list(losses.map(\.peer))) may not have arrived: \(cause)")
     }
 
     private static func list(_ peers: [PeerID]) -> String { peers.map(\.description).joined(separator: ", ") }

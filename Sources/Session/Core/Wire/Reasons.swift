@@ -42,6 +42,8 @@ enum ResetReason: UInt8 {
     case cancelled, declined, timedOut, busy, failed
     /// For an offer of files, `declined` is the answer of a peer that knows no offers.
     case offerDeclined
+    /// The app wrote to a stream and let go of it without finishing. All that it wrote has come before.
+    case unfinished
 
     func error(by actor: String, text: String) -> SessionError {
         let detail: String = text.isEmpty ? "" : ": \(text)"
@@ -50,6 +52,7 @@ enum ResetReason: UInt8 {
         case .declined, .offerDeclined: SessionError(.declined, "\(actor) declined the transfer\(detail)")
         case .timedOut where !text.isEmpty: SessionError(.timedOut, "\(actor) gave up on the transfer\(detail)")
         case .timedOut: SessionError(.timedOut, "\(actor) did not take the transfer in time")
+        case .unfinished: SessionError(.cancelled, "\(actor) let go of the stream without finishing it")
         case .busy: SessionError(.limitExceeded, "\(actor) has too many streams and files open")
         case .failed: SessionError(.transferFailed, "\(actor) could not complete the transfer\(detail)")
         }
