@@ -3,6 +3,7 @@
 import hashlib
 import json
 import plistlib
+import struct
 from pathlib import Path
 
 FOLDER: Path = Path(__file__).parent
@@ -49,6 +50,19 @@ def main() -> None:
     offer = len(whole).to_bytes(8, "big") + hashlib.sha256(whole).digest() + b"sample.bin"
     (FOLDER / f"v1-{hashlib.sha256(offer).hexdigest()[:32]}.part").write_bytes(whole[:1000])
     write_stages(whole)
+    (FOLDER / "delivery-v1").write_bytes(delivery_record())
+
+
+def delivery_record() -> bytes:
+    def key(folder: int, name: bytes) -> int:
+        value = 0xCBF29CE484222325
+        for byte in folder.to_bytes(8, "big") + name:
+            value = (value ^ byte) * 0x100000001B3 % 2**64
+        return value
+
+    body = b"VCNYDL\x01" + bytes(range(32)) + b"\x05album" + struct.pack(">QqIQ", 12, 1_700_000_000, 5, 3000)
+    body += struct.pack(">QQQH", key(key(0, b"sub"), b"a.txt"), 7, 8, 9) + b"a (2).txt"
+    return body + hashlib.sha256(body).digest()
 
 
 def write_stages(whole: bytes) -> None:
@@ -57,7 +71,10 @@ def write_stages(whole: bytes) -> None:
 
     item = digest("album")[:16].lstrip("0")
     record = f"v1-{digest('album')[:32]}.offer"
+    owned = f"v2-{digest('album')[:32]}-{digest('a sender')[:32]}-{digest('an attempt')[:32]}.offer"
     files = {
+        f"offer-v2/{owned}": (8192 + 70_000).to_bytes(8, "big"),
+        f"offer-v2/{owned}.d/tree/{item}/begun.bin": bytes(index % 251 for index in range(70_000)),
         f"offer-v1/{record}": (12_288 + 4000).to_bytes(8, "big"),
         f"offer-v1/{record}.d/tree/{item}/whole.bin": whole,
         f"offer-v1/{record}.d/parts/{digest(f'{item}/begun.bin')[:32]}": whole[:1000],

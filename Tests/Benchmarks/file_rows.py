@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import shutil
 import subprocess
 import tempfile
@@ -40,8 +41,23 @@ def small_files(plan: Plan) -> list[Figure]:
     return [Figure("2,000 files of 4 kB, synced", duration(ours), theirs, ours / rsync, 0.5)]
 
 
-def _peertool(receiver: Host, source: Path, inbox: Path) -> Argv:
-    trees.receive(receiver, inbox)
+def update(plan: Plan) -> list[Figure]:
+    with _scratch() as folder:
+        samplers = [
+            _updating(trees.make_tree(folder / name / "album", plan.size(10_000), 4000), tool)
+            for name, tool in [("ours", _peertool_update), ("theirs", _rsync)]
+        ]
+        ours, rsync = (sample["time"] for sample in side_by_side(plan.runs, *samplers))
+    theirs = f"`rsync -rt --fsync` over ssh: {duration(rsync)}"
+    return [Figure("Updating 10,000 files of which 10 have changed", duration(ours), theirs, ours / rsync, 1.0)]
+
+
+def _peertool_update(receiver: Host, source: Path, inbox: Path) -> Argv:
+    return _peertool(receiver, source, inbox, "--update")
+
+
+def _peertool(receiver: Host, source: Path, inbox: Path, *flags: str) -> Argv:
+    trees.receive(receiver, inbox, *flags)
     return [BINARY, "send", "--address", f"{receiver.ipv4}:{PORT}", source]
 
 
@@ -74,11 +90,7 @@ def _times(plan: Plan, source: Path, tools: list[Tool]) -> list[float]:
 def _copying(source: Path, tool: Tool) -> Iterator[Sampler]:
     def sample() -> Sample:
         inbox.mkdir(exist_ok=True)
-        subprocess.run(["sync", "--file-system", inbox], check=True, timeout=PATIENCE)
-        start = time.monotonic()
-        b.run(argv, timeout=PATIENCE)
-        seconds = time.monotonic() - start
-        subprocess.run(["diff", "--recursive", "--brief", source, inbox / source.name], check=True, timeout=PATIENCE)
+        seconds = _time_copy(b, argv, source, inbox)
         # Small files stay to the end: ext4 without a journal makes new ones slowly after many have been deleted.
         if source.is_file():
             shutil.rmtree(inbox)
@@ -91,3 +103,32 @@ def _copying(source: Path, tool: Tool) -> Iterator[Sampler]:
         inbox = source.with_name("inbox")
         argv = tool(a, source, inbox)
         yield sample
+
+
+@contextmanager
+def _updating(source: Path, tool: Tool) -> Iterator[Sampler]:
+    def sample() -> Sample:
+        for path in generator.sample(files, 10):
+            # rsync goes by whole seconds.
+            later = path.stat().st_mtime + 2
+            path.write_bytes(generator.randbytes(4000))
+            os.utime(path, (later, later))
+        return {"time": _time_copy(b, argv, source, inbox)}
+
+    generator, files = random.Random(1), sorted(source.rglob("*.jpg"))
+    with Lab(2) as lab:
+        a, b = lab.hosts
+        inbox = source.with_name("inbox")
+        inbox.mkdir()
+        argv = tool(a, source, inbox)
+        _time_copy(b, argv, source, inbox)
+        yield sample
+
+
+def _time_copy(sender: Host, argv: Argv, source: Path, inbox: Path) -> float:
+    subprocess.run(["sync", "--file-system", inbox], check=True, timeout=PATIENCE)
+    start = time.monotonic()
+    sender.run(argv, timeout=PATIENCE)
+    seconds = time.monotonic() - start
+    subprocess.run(["diff", "--recursive", "--brief", source, inbox / source.name], check=True, timeout=PATIENCE)
+    return seconds

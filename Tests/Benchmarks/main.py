@@ -36,6 +36,7 @@ ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
     "idle-mesh": link_rows.idle_mesh,
     "large-file": file_rows.large_file,
     "small-files": file_rows.small_files,
+    "update": file_rows.update,
 }
 
 

@@ -1,8 +1,9 @@
+import Synchronization
+
 /// Lets long blocking work see that its task has been cancelled or its channel has ended.
-final class Interruption: @unchecked Sendable {
+final class Interruption: Sendable {
     private let stream: PeerStream?
-    private let lock: ThreadLock = ThreadLock()
-    private var isCancelled: Bool = false
+    private let isCancelled: Atomic<Bool> = Atomic(false)
 
     private init(stream: PeerStream?) { self.stream = stream }
 
@@ -14,12 +15,12 @@ final class Interruption: @unchecked Sendable {
         return try await withTaskCancellationHandler {
             try await BlockingWork.run { try work(interruption) }
         } onCancel: {
-            interruption.lock.withLock { interruption.isCancelled = true }
+            interruption.isCancelled.store(true, ordering: .relaxed)
         }
     }
 
     func check() throws {
-        if lock.withLock({ isCancelled }) { throw CancellationError() }
+        if isCancelled.load(ordering: .relaxed) { throw CancellationError() }
         if let failure = stream?.failure { throw failure }
     }
 
@@ -33,5 +34,15 @@ final class Interruption: @unchecked Sendable {
             hasher.update(try read(Int(min(length - offset, UInt64(TransferChannel.chunkSize))), offset))
         }
         return hasher.digest()
+    }
+}
+
+extension Guarded {
+    /// Runs a step of a transfer's blocking work. Its steps come one after another, so nothing waits for the lock.
+    func onDisk<Outcome: Sendable>(
+        watching stream: PeerStream, _ step: @escaping @Sendable (inout Value, Interruption) throws -> Outcome
+    ) async throws -> Outcome {
+        try await Interruption.run(watching: stream) { interruption in try self.withLock { try step(&$0, interruption) }
+        }
     }
 }

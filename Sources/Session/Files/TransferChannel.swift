@@ -2,7 +2,6 @@
 struct TransferChannel {
     /// The most that one step reads, hashes or writes. It bounds memory and the wait for a cancellation.
     static let chunkSize: Int = 1 << 20
-    static let confirmation: UInt8 = 1
     /// In bytes a second.
     private static let slowestHashingRate: UInt64 = 1 << 20
 
@@ -20,7 +19,7 @@ struct TransferChannel {
     static func timeToHash(_ size: UInt64) -> TimeSpan { .seconds(Int(min(size / slowestHashingRate, 86_400))) }
 
     /// The transfer is saved whatever happens now, so a cancellation must not keep that from the sender.
-    func confirm() async { await Task { try? await write([Self.confirmation]) }.value }
+    func confirm(with bytes: [UInt8]) async { await Task { try? await write(bytes) }.value }
 
     /// A peer that takes nothing for the timeout loses the transfer.
     func write(_ bytes: [UInt8]) async throws {
@@ -60,9 +59,5 @@ struct TransferChannel {
         var bytes: [UInt8] = []
         while bytes.count < count { bytes += try await read(upTo: UInt64(count - bytes.count), extraTime: extraTime) }
         return bytes
-    }
-
-    mutating func readOffset(extraTime: TimeSpan = .zero) async throws -> UInt64 {
-        UInt64(bigEndianBytes: try await read(exactly: 8, extraTime: extraTime))
     }
 }

@@ -2,7 +2,7 @@
 public struct TransferProgress: Hashable, Sendable {
     /// The bytes that have been sent or saved, including ``resumedBytes``.
     public let completedBytes: UInt64
-    /// The size of the file, or of all files.
+    /// The size of the file, or of all files. With a pipe among them it is `UInt64.max` until the end.
     public let totalBytes: UInt64
     /// The bytes that an earlier attempt had already delivered. Leave them out when working out a rate. In an offer
     /// they grow as its files are compared.

@@ -24,10 +24,10 @@ extension PeerSession {
 extension IncomingOffer {
     /// Receives everything into the folder at a file URL, as the method that takes a path does.
     @discardableResult
-    public func save(in folder: URL, progress: (@Sendable (TransferProgress) -> Void)? = nil) async throws
-        -> TransferReport
-    {
-        try await save(in: folder.localPath(), progress: progress)
+    public func save(
+        in folder: URL, history: FolderHistory? = nil, progress: (@Sendable (TransferProgress) -> Void)? = nil
+    ) async throws -> TransferReport {
+        try await save(in: folder.localPath(), history: history, progress: progress)
     }
 }
 

@@ -8,6 +8,7 @@ import pytest
 
 from peertool import PATIENCE
 from probes import peak_memory
+from python_peer.offers import Entry, send_offer
 from python_peer.peer import ChannelResetError
 from relay import Relay
 from session_setup import MIB, advertise, connect, echoes, python_inviter
@@ -32,11 +33,11 @@ def files_in(folder):
     return [path.name for path in folder.rglob("*") if path.is_file()]
 
 
-def interrupt(a, b, source, inbox, victim):
+def interrupt(a, b, source, inbox, victim, *flags):
     """Kill one side when 40 MiB have reached the receiver. Returns how many bytes exactly."""
     alice = advertise(a, "--save-to", inbox)
     with Relay(b, a, hold_after=40 * MIB) as relay:
-        bob = connect(b, b.ipv4, "--file", source, port=relay.port)
+        bob = connect(b, b.ipv4, "--file", source, *flags, port=relay.port)
         assert relay.is_holding.wait(PATIENCE)
         arrived = relay.forwarded
         (alice if victim == "receiver" else bob).kill()
@@ -50,11 +51,11 @@ def interrupt(a, b, source, inbox, victim):
     return arrived
 
 
-def send_again(a, b, source, inbox):
-    """Send with new processes, and so new identities. Returns the bytes that it took."""
+def send_again(a, b, source, inbox, *flags):
+    """Send with new processes, and so new identities unless `flags` name one. Returns the bytes that it took."""
     advertise(a, "--save-to", inbox)
     with Relay(b, a) as relay:
-        connect(b, b.ipv4, "--file", source, port=relay.port).wait()
+        connect(b, b.ipv4, "--file", source, *flags, port=relay.port).wait()
     assert files_in(inbox) == ["a.bin"]
     assert filecmp.cmp(source, inbox / "a.bin", shallow=False)
     return relay.forwarded
@@ -75,9 +76,9 @@ def overwrite(path, offset):
 
 
 def test_a_source_edited_between_attempts_is_sent_afresh(a, b, source, inbox):
-    interrupt(a, b, source, inbox, "sender")
+    interrupt(a, b, source, inbox, "sender", "--identity", b.dir / "key")
     overwrite(source, MIB)
-    assert send_again(a, b, source, inbox) > source.stat().st_size
+    assert send_again(a, b, source, inbox, "--identity", b.dir / "key") > source.stat().st_size
 
 
 CHANGES = {
@@ -89,19 +90,14 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_source_that_changes_fails_that_transfer_only(a, b, source, inbox, change):
-    alice = advertise(a, "--save-to", inbox)
+def test_a_source_that_changes_on_its_way_arrives_as_it_then_is(a, b, source, inbox, change):
+    advertise(a, "--save-to", inbox)
     with Relay(b, a, hold_after=8 * MIB) as relay:
         bob = connect(b, b.ipv4, "--file", source, port=relay.port)
         assert relay.is_holding.wait(PATIENCE)
         CHANGES[change](source)
         relay.is_released.set()
-        bob.wait(1)
-    assert "changed" in bob.stderr
-    assert alice.wait_for("state", state="notConnected")["reason"] == "peerLeft"
-    assert "a.bin" not in files_in(inbox)
-
-    connect(b, a.ipv4, "--file", source).wait()
+        bob.wait()
     assert filecmp.cmp(source, inbox / "a.bin", shallow=False)
 
 
@@ -114,9 +110,9 @@ def test_a_full_disk_fails_that_transfer_only(a, b, source, inbox):
 
     with python_inviter(b, a) as python:
         with pytest.raises(ChannelResetError, match="space"):
-            python.send_file("large.bin", bytes(8 * MIB))
+            send_offer(python, [Entry(0, b"large.bin", bytes(8 * MIB))])
         assert echoes(python)
-        python.send_file("small.bin", bytes(MIB))
+        send_offer(python, [Entry(0, b"small.bin", bytes(MIB))])
     assert a.run(["ls", inbox]).stdout == "small.bin\n"
 
 

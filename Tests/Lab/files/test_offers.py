@@ -49,6 +49,18 @@ def test_an_offer_resumes_after_either_process_is_killed_twice(
     assert snapshot(inbox / "trip") == snapshot(tree)
 
 
+def test_a_sender_of_the_first_revision_resumes_by_its_stamp_from_a_new_identity(a: Host, b: Host, inbox: Path) -> None:
+    alice = receive(a, inbox)
+    tree, stamp = [Entry(0, b"trip"), Entry(1, b"a", b"content")], os.urandom(32)
+    with python_inviter(b, a) as python, pytest.raises(ChannelResetError, match="less than it announced"):
+        send_offer(python, tree, revision=1, stamp=stamp, files=2)
+    alice.wait_for("state", state="notConnected")
+    with python_inviter(b, a) as python:
+        assert send_offer(python, tree, revision=1).sent == 7
+        assert send_offer(python, tree, revision=1, stamp=stamp).sent == 0
+    assert names(inbox) == ["trip", "trip (2)"]
+
+
 def test_a_receiver_killed_between_two_items_doubles_neither(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
     paths = sorted(make_tree(lab.dir / "trip", 4, 1000).rglob("*.jpg"))
     receive(a, inbox, strace=("-e", "trace=renameat2", "-e", "inject=renameat2:signal=KILL:when=3"))
@@ -65,12 +77,12 @@ def test_a_sender_that_never_heard_the_confirmation_doubles_nothing(a: Host, b: 
     alice = receive(a, inbox)
     tree, stamp = [Entry(0, b"trip"), Entry(1, b"a", b"content")], os.urandom(32)
     with python_inviter(b, a) as python:
-        assert send_offer(python, tree, acknowledge=False, stamp=stamp) == 7
+        assert send_offer(python, tree, acknowledge=False, stamp=stamp).sent == 7
     alice.wait_for("folder", resumedBytes=0)
     with python_inviter(b, a) as python:
-        assert send_offer(python, tree, stamp=stamp) == 0
+        assert send_offer(python, tree, stamp=stamp).sent == 0
         assert names(inbox) == ["trip"]
-        assert send_offer(python, tree, stamp=stamp) == 7
+        assert send_offer(python, tree, stamp=stamp).sent == 7
     assert names(inbox) == ["trip", "trip (2)"]
 
 
@@ -143,22 +155,26 @@ def test_an_offer_larger_than_the_disk_is_refused_before_any_content(lab: Lab, a
     assert a.run(["ls", "-A", inbox]).stdout == ""
 
 
-def test_python_receives_a_tree(lab: Lab, a: Host, b: Host) -> None:
+@pytest.mark.parametrize("revision", [1, 2])
+def test_python_receives_a_tree(lab: Lab, a: Host, b: Host, revision: int) -> None:
     (lab.dir / "trip/empty").mkdir(parents=True)
+    (lab.dir / "trip/empty").chmod(0o700)
+    (lab.dir / "trip/empty/up").symlink_to("..")
     (lab.dir / "run").write_bytes(b"#!/bin/sh\n")
     (lab.dir / "run").chmod(0o4755)
-    for index, name in enumerate(["trip", "trip/empty", "run"]):
-        os.utime(lab.dir / name, ns=(0, index * 1_000_000_001))
+    for index, name in enumerate(["trip", "trip/empty", "run", "trip/empty/up"]):
+        os.utime(lab.dir / name, ns=(0, index * 1_000_000_001), follow_symlinks=False)
     with listen(a) as listener:
         bob = send(b, a.ipv4, lab.dir / "trip", lab.dir / "run")
         with python_receiver(listener) as python:
-            summary, tree = receive_offer(python)
-            bob.wait()
+            summary, tree = receive_offer(python, revision=revision)
+            bob.wait(0 if revision == 2 else 6)
     assert [summary[key] for key in ("name", "items", "files", "folders", "size")] == ["trip", 2, 1, 2, 10]
     assert tree == [
         Entry(0, b"trip", None, 0),
-        Entry(1, b"empty", None, 1_000_000_001),
-        Entry(0, b"run", b"#!/bin/sh\n", 2_000_000_002, is_executable=True),
+        Entry(1, b"empty", None, 1_000_000_001, 0o700 if revision == 2 else 0o755),
+        *([Entry(2, b"up", None, 3_000_000_003, 0o777, target=b"..")] if revision == 2 else []),
+        Entry(0, b"run", b"#!/bin/sh\n", 2_000_000_002, 0o755),
     ]
 
 
@@ -182,7 +198,7 @@ def test_hostile_names_and_figures_end_that_offer_only_and_nothing_leaves_the_fo
                     send_offer(python, tree)
         for lie in [{"size": 0}, {"size": 2}, {"files": 0}, {"folders": 2}, {"items": 0}, {"name": "cat.jpg"}]:
             with pytest.raises(ChannelResetError, match="protocol error"):
-                send_offer(python, honest, **lie)
+                send_offer(python, honest, revision=1, **lie)
         with pytest.raises(ChannelResetError, match="128 folders deep"):
             send_offer(python, [Entry(0, b"top"), *(Entry(depth, b"d") for depth in range(1, 200))])
         with pytest.raises(ChannelResetError, match="at most 10000000"):
@@ -198,7 +214,7 @@ def test_hostile_names_and_figures_end_that_offer_only_and_nothing_leaves_the_fo
 def test_odd_names_stay_text_and_all_survive(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
     (lab.dir / "outside").mkdir()
     (inbox / "top").symlink_to(lab.dir / "outside")
-    alice = receive(a, inbox)
+    receive(a, inbox)
     longest = "é" * 127 + "x"
     arrivals = {
         "same": "same",
@@ -213,7 +229,7 @@ def test_odd_names_stay_text_and_all_survive(lab: Lab, a: Host, b: Host, inbox: 
     tree += [Entry(1, b"same", b"again", 2**63 * 10**9 - 1), Entry(1, b"same"), Entry(2, b"inner", b"")]
     tree += [Entry(1, longest.encode(), b"long again"), Entry(0, b".ssh"), Entry(0, b".vicinity-partial", b"")]
     with python_inviter(b, a) as python:
-        send_offer(python, tree)
+        notes = send_offer(python, tree).notes
     assert names(inbox) == ["_.ssh", "_.vicinity-partial", "top", "top (2)"]
     assert {name: (inbox / "top (2)" / saved).read_text() for name, saved in arrivals.items()} == {
         name: name for name in arrivals
@@ -222,7 +238,7 @@ def test_odd_names_stay_text_and_all_survive(lab: Lab, a: Host, b: Host, inbox: 
     assert names(inbox / "top (2)/same (3)") == ["inner"]
     assert (inbox / "top (2)" / ("é" * 125 + " (2)")).read_text() == "long again"
     assert names(lab.dir / "outside") == []
-    alice.wait_for_text("changed 5 names")
+    assert len(notes) == 8
 
 
 @pytest.mark.parametrize("form", ["folder", "--file"])

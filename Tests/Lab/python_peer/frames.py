@@ -10,7 +10,6 @@ Frame = dict[str, Any]
 
 _TERMS = {"maximumMessageSize": "u32", "meshPort": "u16", "addresses": "addresses"}
 _CHANNEL_KINDS = {
-    1: {"size": "u64", "headDigest": "32"},
     2: {"items": "u32", "files": "u32", "folders": "u32", "skipped": "u32", "size": "u64", "stamp": "32"},
 }
 _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {

@@ -11,7 +11,6 @@ import itertools
 import os
 import socket
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any
 
 from . import datagrams
@@ -120,31 +119,6 @@ class Peer(Connection):
             data += piece
             self.give_credit(number, len(piece))
         return bytes(data)
-
-    def offer_file(self, name: str, content: bytes) -> int:
-        return self.open_channel(name, 1, size=len(content), headDigest=sha256(content[:65_536]).digest())
-
-    def send_file(self, name: str, content: bytes) -> int:
-        """Returns the offset from which it was sent."""
-        number = self.offer_file(name, content)
-        have, digest = int.from_bytes(self.read(number, 8)), self.read(number, 32)
-        start = have if have <= len(content) and sha256(content[:have]).digest() == digest else 0
-        self.write(number, start.to_bytes(8) + content[start:] + sha256(content).digest(), finish=True)
-        if self.read(number) != b"\x01":
-            raise ProtocolError("the file was not confirmed")
-        return start
-
-    def receive_file(self, part: bytes = b"") -> tuple[Frame, int, bytes]:
-        """Take the next file, claiming to hold `part`. Returns the offer, the start and the whole content."""
-        offer = self.expect("open")
-        self.write(offer["channel"], len(part).to_bytes(8) + sha256(part).digest())
-        sent = self.read(offer["channel"])
-        start = int.from_bytes(sent[:8])
-        content = part[:start] + sent[8:-32]
-        if start not in (0, len(part)) or len(content) != offer["size"] or sha256(content).digest() != sent[-32:]:
-            raise ProtocolError("the file does not match its size and hash")
-        self.write(offer["channel"], b"\x01", finish=True)
-        return offer, start, content
 
     def start_datagrams(self, udp: socket.socket) -> None:
         """Exchange keys, and return when the other side has heard a probe and been told that we hear its own."""

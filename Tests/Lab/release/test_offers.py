@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
+
 from lab import Host
-from trees import make_tree, names, snapshot
-from versions import PAYLOAD, Roles, write
+from session_setup import PORT
+from trees import make_tree, names, receive, send, snapshot
+from versions import PAYLOAD, Roles, Version, write
 
 
 def test_a_file_arrives_whole(a: Host, b: Host, roles: Roles) -> None:
@@ -38,3 +42,25 @@ def test_a_folder_arrives_with_its_times(a: Host, b: Host, roles: Roles) -> None
 def test_a_declined_offer_gives_exit_code_4(a: Host, b: Host, roles: Roles) -> None:
     roles.server.advertise(a)
     roles.client.send(b, write(b.dir / "unwanted", b"x")).wait(4)
+
+
+def test_what_the_release_cannot_carry_is_reported(a: Host, b: Host, released: Version) -> None:
+    tree = make_tree(b.dir / "trip", 3, 10)
+    (tree / "latest").symlink_to("day 0")
+    os.mkfifo(b.dir / "pipe")
+    alice = released.receive(a, a.dir / "inbox")
+    bob = send(b, a.ipv4, tree)
+    bob.wait(6)
+    assert [each["path"] for each in bob.all("skipped")] == [str(tree / "latest")]
+    alice.wait_for_text("left out")
+    bob = send(b, a.ipv4, b.dir / "pipe")
+    assert bob.wait(None) not in (0, 6)
+    assert "upgrade" in bob.stderr
+    assert names(a.dir / "inbox") == ["trip"]
+
+
+def test_a_single_file_from_the_release_is_told_to_upgrade(a: Host, b: Host, released: Version) -> None:
+    receive(a, a.dir / "inbox")
+    bob = released.start(b, "connect", "--address", f"{a.ipv4}:{PORT}", "--file", write(b.dir / "a", b"x"))
+    bob.wait(1)
+    assert re.search("incompatible.*upgrade", bob.stderr)

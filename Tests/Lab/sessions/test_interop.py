@@ -2,7 +2,6 @@
 
 import random
 import socket
-from hashlib import sha256
 
 import pytest
 
@@ -10,6 +9,7 @@ import peertool
 from probes import inside
 from python_peer import datagrams, frames, transcripts
 from python_peer.handshake import NONE, OPTIONAL, REQUIRED, Party
+from python_peer.offers import Entry, receive_offer, send_offer
 from python_peer.peer import Peer
 from python_peer.wire import EndedError
 from session_setup import MIB, PORT, advertise, connect, dial, echoes, listen, python_inviter, python_receiver
@@ -148,7 +148,7 @@ def test_python_sends_a_file(lab, a, b, size):
     content = random.Random(2).randbytes(size)
     advertise(a, "--save-to", lab.dir / "inbox")
     with python_inviter(b, a) as python:
-        assert python.send_file("a.bin", content) == 0
+        assert send_offer(python, [Entry(0, b"a.bin", content)]).sent == size
     assert (lab.dir / "inbox/a.bin").read_bytes() == content
 
 
@@ -160,10 +160,10 @@ def test_python_receives_a_file_from_where_its_part_ends(lab, a, b, part, start)
     with listen(a) as listener:
         bob = connect(b, a.ipv4, "--file", lab.dir / "a.bin")
         with python_receiver(listener) as python:
-            offer, sent_from, received = python.receive_file(held)
+            summary, [received] = receive_offer(python, part=held)
             bob.wait()
-    assert (offer["name"], offer["headDigest"], sent_from) == ("a.bin", sha256(content[:65_536]).digest(), start)
-    assert received == content
+    assert (summary["name"], received.start) == ("a.bin", start)
+    assert received.content == content
 
 
 def test_datagrams_go_both_ways_and_replayed_altered_or_stale_ones_are_dropped(a, b):

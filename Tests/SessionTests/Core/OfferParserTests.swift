@@ -4,30 +4,35 @@ import Testing
 @testable import Session
 
 struct OfferParserTests {
-    static let epoch = FileTime(seconds: 0, nanoseconds: 0)
-
-    let sample: [UInt8]
-
-    init() throws { sample = try contents(ofFile: storedSample("../Offers/sample.offer")) }
+    func sample(_ name: String) throws -> [UInt8] { try contents(ofFile: storedSample("../Offers/\(name).offer")) }
 
     static func item(_ name: String = "top", isFolder: Bool = true) -> OfferRecord {
         .item(OfferItem(name: name, isFolder: isFolder))
     }
 
-    static func folder(_ depth: Int, _ name: String = "d") -> OfferRecord {
-        .entry(OfferEntry(depth: depth, name: name, modified: epoch))
-    }
+    static func folder(_ depth: Int, _ name: String = "d") -> OfferRecord { .entry(.folder(depth, name)) }
 
     static func file(_ depth: Int, _ name: String = "f", size: UInt64 = 0) -> OfferRecord {
-        let head = [UInt8](repeating: 0, count: depth == 0 ? 32 : 0)
-        let file = OfferEntry.File(size: size, isExecutable: false, headDigest: head)
-        return .entry(OfferEntry(depth: depth, name: name, modified: epoch, file: file))
+        .entry(.file(depth, name, size: size))
+    }
+
+    static func entry(
+        _ depth: Int, _ name: String, _ kind: OfferEntry.Kind, time: (Int64, UInt32), mode: FileMode, size: UInt64 = 0,
+        version: UInt64 = 0, isRenamed: Bool = false
+    ) -> OfferParser.Event {
+        let modified = FileTime(seconds: time.0, nanoseconds: time.1)
+        let attributes = EntryAttributes(modified: modified, mode: mode, size: size, version: version)
+        return .entry(OfferEntry(depth: depth, name: name, kind: kind, attributes: attributes, isRenamed: isRenamed))
     }
 
     /// Why the records are refused, in an offer of the one item "top".
-    func refusal(_ records: [OfferRecord], files: Int = 5_000, folders: Int = 5_000, size: UInt64 = 10) -> String {
+    func refusal(
+        _ records: [OfferRecord], files: Int = 5_000, folders: Int = 5_000, size: UInt64 = 10,
+        in revision: OfferRevision = .first
+    ) -> String {
         let totals = OfferTotals(fileCount: files, folderCount: folders, size: size)
-        let summary = OfferSummary(name: "top", itemCount: 1, totals: totals, skippedCount: 0, stamp: [])
+        let summary = OfferSummary(
+            name: "top", itemCount: 1, totals: totals, skippedCount: 0, stamp: [], revision: revision)
         var bytes: [UInt8] = []
         for record in records { record.write(to: &bytes) }
         return OfferFuzzing.parse(bytes, of: summary).error?.message ?? "accepted"
@@ -35,35 +40,76 @@ struct OfferParserTests {
 
     @Test(arguments: [1, 2, 5, 1_000])
     func theSampleMeansWhatItsMakerWroteHoweverItIsCut(pieceSize: Int) throws {
-        let (summary, channel) = try OfferFuzzing.split(sample)
+        let (summary, channel) = try OfferFuzzing.split(sample("sample"))
         let totals = OfferTotals(fileCount: 2, folderCount: 2, size: 8)
         #expect(
             summary == OfferSummary(name: "trip", itemCount: 2, totals: totals, skippedCount: 7, stamp: Array(0..<32)))
-        let notes = OfferEntry.File(
-            size: 5, isExecutable: false, headDigest: try SHA256Hasher.hash(Array("hello".utf8)))
+        let head = try SHA256Hasher.hash(Array("hello".utf8))
         let events: [OfferParser.Event] = [
             .item(OfferItem(name: "trip", isFolder: true)), .item(OfferItem(name: "notes.txt", isFolder: false)),
-            .entry(OfferEntry(depth: 0, name: "", modified: FileTime(seconds: 1_700_000_000, nanoseconds: 5))),
-            .entry(OfferEntry(depth: 1, name: "été", modified: FileTime(seconds: -1, nanoseconds: 0))),
-            .entry(
-                OfferEntry(
-                    depth: 2, name: ".run", modified: FileTime(seconds: 1, nanoseconds: 2),
-                    file: OfferEntry.File(size: 3, isExecutable: true))),
-            .entry(OfferEntry(depth: 0, name: "", modified: FileTime(seconds: 3, nanoseconds: 4), file: notes)),
-            .content(start: 0), .bytes([97, 98, 99]), .contentEnd, .content(start: 3), .bytes([108, 111]), .contentEnd,
-            .end(isIntact: true),
+            Self.entry(0, "", .folder, time: (1_700_000_000, 5), mode: 0o777),
+            Self.entry(1, "été", .folder, time: (-1, 0), mode: 0o777),
+            Self.entry(2, ".run", .file(headDigest: []), time: (1, 2), mode: 0o777, size: 3),
+            Self.entry(0, "", .file(headDigest: head), time: (3, 4), mode: 0o666, size: 5),
+            .content(start: 0), .bytes([97, 98, 99]), .fileEnd(.whole), .content(start: 3), .bytes([108, 111]),
+            .fileEnd(.whole), .end(isIntact: true, skippedCount: 7),
         ]
         #expect(OfferFuzzing.parse(channel, of: summary, pieceSize: pieceSize) == OfferFuzzing.Outcome(events: events))
     }
 
-    @Test func noChangedByteOfTheChannelPassesAsIntactOrBreaksARule() throws {
+    @Test(arguments: [1, 1_000])
+    func theSampleOfTheSecondRevisionDoesToo(pieceSize: Int) throws {
+        let (summary, channel) = try OfferFuzzing.split(sample("revision-2"))
+        let expected = OfferSummary(
+            name: "trip", itemCount: 3, totals: OfferTotals(fileCount: 5, folderCount: 1, linkCount: 1, size: 9),
+            skippedCount: 1, stamp: Array(0..<32), revision: .second, blockCount: 4, isSizeKnown: false)
+        #expect(summary == expected)
+        let (head, proof) = try (SHA256Hasher.hash(Array("hello".utf8)), SHA256Hasher.hash(Array("hel".utf8)))
+        let events: [OfferParser.Event] = [
+            .item(OfferItem(name: "trip", isFolder: true)), .item(OfferItem(name: "gone", isFolder: false)),
+            .item(OfferItem(name: "dump", isFolder: false)), Self.entry(0, "", .folder, time: (1, 2), mode: 0o700),
+            Self.entry(1, "su", .file(headDigest: head), time: (1, 2), mode: 0o750, size: 5, version: 9),
+            Self.entry(
+                1, "log", .file(headDigest: []), time: (1, 2), mode: 0o644, size: 2, version: 9, isRenamed: true),
+            Self.entry(1, "same", .file(headDigest: []), time: (1, 2), mode: 0o644, size: 1, version: 9),
+            Self.entry(1, "latest", .link(target: "log"), time: (1, 2), mode: 0o777), .absent,
+            Self.entry(0, "", .file(headDigest: Array(repeating: 0, count: 32)), time: (1, 2), mode: 0o600, size: .max),
+            .content(start: 3, proof: proof), .bytes([108, 111]), .fileEnd(.whole), .content(start: 0), .bytes([97]),
+            .change(EntryAttributes(modified: FileTime(seconds: 3, nanoseconds: 4), mode: 0o600, size: 3, version: 10)),
+            .fileEnd(.leftOut), .fileEnd(.unchanged), .content(start: 0), .bytes([120, 121, 122]), .fileEnd(.whole),
+            .end(isIntact: true, skippedCount: 2),
+        ]
+        #expect(OfferFuzzing.parse(channel, of: summary, pieceSize: pieceSize) == OfferFuzzing.Outcome(events: events))
+    }
+
+    @Test(arguments: ["sample", "revision-2"])
+    func noChangedByteOfTheChannelPassesAsIntactOrBreaksARule(name: String) throws {
+        let sample = try sample(name)
         let (summary, channel) = try OfferFuzzing.split(sample)
         for index in channel.indices {
             var changed = channel
             changed[index] ^= 1 << UInt8(index % 8)
-            #expect(!OfferFuzzing.parse(changed, of: summary).events.contains(.end(isIntact: true)), "byte \(index)")
+            if case .end(let isIntact, _) = OfferFuzzing.parse(changed, of: summary).events.last {
+                #expect(!isIntact, "byte \(index)")
+            }
             #expect(OfferFuzzing.brokenRule(sample.dropLast(channel.count) + changed) == nil, "byte \(index)")
         }
+    }
+
+    @Test func theSecondRevisionMayExceedItsTotalsByATenthAndALittle() {
+        func verdict(_ records: [OfferRecord]) -> String {
+            refusal([Self.item(), Self.folder(0)] + records, files: 100, size: 1_000, in: .second)
+        }
+        func grown(to size: UInt64) -> OfferRecord { .change(OfferEntry.file(1, size: size).attributes) }
+        #expect(verdict(Array(repeating: Self.file(1), count: 126)) == "accepted")
+        #expect(verdict(Array(repeating: Self.file(1), count: 127)).contains("more than it announced"))
+        #expect(verdict([Self.file(1), grown(to: 1_100 + 1_048_576)]) == "accepted")
+        #expect(verdict([Self.file(1), grown(to: 1_101 + 1_048_576)]).contains("more than it announced"))
+        #expect(verdict([Self.file(1, size: .max)]).contains("more than it announced"))
+        #expect(verdict([Self.file(1)] + Array(repeating: grown(to: 1), count: 4)).contains("more than 3 times"))
+        #expect(verdict([Self.file(1, size: 2), .content(start: 0), .piece(size: 3)]).contains("no file"))
+        #expect(verdict([Self.file(1, size: 2), .content(start: 0), .fileEnd(.whole)]).contains("ends early"))
+        #expect(refusal([Self.item(), .absent]).contains("unknown type"))
     }
 
     @Test(arguments: ["", ".", "..", "../a", "a/b", "/", "a\0b", "/\u{301}"])

@@ -61,9 +61,8 @@ struct FileTransferTests {
     }
 
     @Test func aSourceThatIsNoFileFailsBeforeAnythingIsOffered() async throws {
-        #expect(mkfifo(scratch["pipe"], 0o600) == 0)
         try await FilePair.with { pair in
-            for path in [scratch["missing"], scratch.path, scratch["pipe"]] {
+            for path in [scratch["missing"], scratch.path, "/dev/null"] {
                 let error = await pair.send(path).sessionError
                 #expect(error?.code == .file)
                 #expect(error?.message.contains(path) == true)
@@ -71,15 +70,14 @@ struct FileTransferTests {
         }
     }
 
-    @Test(arguments: [100, 3_000])
-    func aSourceThatChangesFailsOnlyThatTransfer(newSize: Int) async throws {
+    @Test func aSourceThatOutgrowsItsOfferFailsOnlyThatTransfer() async throws {
         let source = try scratch.write(sampleBytes(2_000), to: "source")
         try FileManager.default.setAttributes(
             [.modificationDate: Date(timeIntervalSinceNow: -60)], ofItemAtPath: source)
         try await FilePair.with { pair in
             let sending = pair.send(source)
             let offer = try await pair.nextOffer()
-            try scratch.write(sampleBytes(newSize, seed: 2), to: "source")
+            try scratch.write(sampleBytes(2 << 20, seed: 2), to: "source")
             let error = await save(offer).sessionError
             #expect(error?.code == .transferFailed)
             #expect(error?.message.contains("changed") == true && error?.message.contains(scratch.path) == false)

@@ -22,14 +22,14 @@ struct OfferResumptionTests {
     }
 
     /// Sends `album`, checks that nothing else is left, and gives the bytes that were not sent again.
-    func resumedBytes() async throws -> UInt64 {
+    func resumedBytes(leavingParts: Bool = false) async throws -> UInt64 {
         var resumed: [UInt64] = []
         try await FilePair.with { pair in
             let (sent, saved) = try await pair.transfer(all: [scratch["album"]], to: inbox)
             resumed = [sent.items[0].resumedBytes, saved.items[0].resumedBytes]
         }
         #expect(try scratch.snapshot("inbox/album") == scratch.snapshot("album"))
-        #expect(scratch.names(in: "inbox") == ["album"])
+        #expect(scratch.names(in: "inbox") == (leavingParts ? [".vicinity-partial", "album"] : ["album"]))
         #expect(resumed[0] == resumed[1])
         return resumed[0]
     }
@@ -41,17 +41,17 @@ struct OfferResumptionTests {
     }
 
     @Test(arguments: [[9] + (1..<3_000).map { UInt8($0 % 251) }, [0, 1, 2]])
-    func whatHasChangedIsSentAgainAndWhatHasGoneIsDropped(content: [UInt8]) async throws {
+    func whatHasChangedIsSentAgain(content: [UInt8]) async throws {
         try plant("offer-v1")
         try scratch.write(content, to: "album/whole.bin")
-        #expect(try await resumedBytes() == 0)
+        #expect(try await resumedBytes(leavingParts: true) == 0)
     }
 
     @Test func aReceiverThatDiedJustBeforeItTookUpAPartStillHasIt() async throws {
         let tree = Self.stage + "/" + (try plant("offer-v1")) + ".d/tree"
         try scratch.write([], to: tree + "/" + scratch.names(in: tree)[0] + "/begun.bin")
         try scratch.write(sample, to: "album/begun.bin")
-        #expect(try await resumedBytes() == 1_000)
+        #expect(try await resumedBytes(leavingParts: true) == 1_000)
     }
 
     @Test func linksOnTheStageAreNotWrittenThrough() async throws {
@@ -62,7 +62,7 @@ struct OfferResumptionTests {
         #expect(symlink(scratch["outside/precious"], scratch[item + "/soft"]) == 0)
         #expect(link(scratch["outside/precious"], scratch[item + "/hard"]) == 0)
         for name in ["sub/precious", "soft", "hard"] { try scratch.write(sample, to: "album/\(name)") }
-        #expect(try await resumedBytes() == 0)
+        #expect(try await resumedBytes(leavingParts: true) == 0)
         #expect(try scratch.read("outside/precious") == [0, 1])
     }
 
@@ -98,7 +98,10 @@ struct OfferResumptionTests {
             #expect(await (senderCancels ? saving.sessionError : sending.sessionError)?.code == .cancelled)
         }
         #expect(scratch.names(in: "inbox") == [".vicinity-partial"])
-        #expect(try await resumedBytes() == arrived.value)
+        // Less than a file's head proves nothing.
+        let last = arrived.value % 250_000
+        let unproved = last < 65_536 ? last : 0
+        #expect(try await resumedBytes(leavingParts: unproved > 0) == arrived.value - unproved)
     }
 
     /// Offers `album` with the stamp of the sealed sample, and gives the receiver's answer after its acceptance.

@@ -53,36 +53,6 @@ struct OfferTests {
         #expect(try (0..<2_100).allSatisfy { try target.read("\(name)/\($0)") == Array("\($0)".utf8) })
     }
 
-    @Test func setIDBitsStayBehind() async throws {
-        #expect(chmod(try scratch.write([1], to: "tools/su"), 0o6755) == 0)
-        #expect(chmod(scratch["tools"], 0o3777) == 0)
-        try await FilePair.with { try await $0.transfer(all: [scratch["tools"]], to: inbox) }
-        for name in ["inbox/tools", "inbox/tools/su"] {
-            let mode = try FileManager.default.attributesOfItem(atPath: scratch[name])[.posixPermissions] as? Int
-            #expect(mode.map { $0 & 0o7100 } == 0o100)
-        }
-    }
-
-    @Test func linksAndSpecialFilesAreSkippedAndReportedButANamedLinkIsFollowed() async throws {
-        try scratch.write([1], to: "tree/file")
-        #expect(mkfifo(scratch["tree/pipe"], 0o600) == 0)
-        for (name, target) in ["tree/up": "..", "named": "tree", "dangling": "nowhere"] {
-            try FileManager.default.createSymbolicLink(atPath: scratch[name], withDestinationPath: target)
-        }
-        try await FilePair.with { pair in
-            let (sent, saved) = try await pair.transfer(all: [scratch["named"], scratch["dangling"]], to: inbox)
-            let expected: Set<TransferReport.Skipped> = [
-                .init(path: scratch["dangling"], reason: .symbolicLink),
-                .init(path: scratch["named/up"], reason: .symbolicLink),
-                .init(path: scratch["named/pipe"], reason: .specialFile),
-            ]
-            #expect(Set(sent.skipped) == expected)
-            #expect(sent.skippedCount == 3)
-            #expect(saved.skippedCount == 3)
-        }
-        #expect(try FileManager.default.subpathsOfDirectory(atPath: inbox).sorted() == ["named", "named/file"])
-    }
-
     @Test func nothingIsReplacedOrMergedAndNoLinkIsFollowed() async throws {
         try scratch.write([1], to: "photos/a")
         try scratch.write([2], to: "inbox/photos (2)/a")
@@ -182,10 +152,9 @@ struct OfferTests {
 
     @Test func aBadSelectionFailsBeforeAnythingIsOffered() async throws {
         try scratch.write([1], to: "deep" + String(repeating: "/d", count: 129))
-        #expect(mkfifo(scratch["pipe"], 0o600) == 0)
         let cases: [(paths: [String], code: SessionError.Code, words: String)] = [
             ([], .invalidArgument, "needs a file"), ([scratch["missing"]], .file, scratch["missing"]),
-            ([scratch["pipe"]], .file, "not a regular file"), (["/"], .file, "root directory"),
+            (["/dev/null"], .file, "not a regular file"), (["/"], .file, "root directory"),
             ([scratch["deep"]], .limitExceeded, "128 folders deep"),
             (Array(repeating: "x", count: 250_001), .limitExceeded, "250000"),
         ]
@@ -208,24 +177,39 @@ struct OfferTests {
         }
     }
 
-    @Test(arguments: ["grown", "added", "removed"])
-    func aTreeThatChangesAfterItWasOfferedFailsAndNothingAppears(change: String) async throws {
+    /// Plays a receiver of the first revision, and gives the records that follow the items.
+    func firstRevisionRecords(of pair: FilePair, files: Int) async throws -> [OfferParser.Event] {
+        let offer = try await pair.nextOfferOfSeveral()
+        defer { withExtendedLifetime(offer) {} }
+        let totals = OfferTotals(fileCount: offer.fileCount, folderCount: offer.folderCount, size: offer.size)
+        var parser = try OfferParser(
+            OfferSummary(name: offer.name, itemCount: 1, totals: totals, skippedCount: 0, stamp: []))
+        try await offer.stream.write([2, 3] + repeatElement(0, count: 8 * files))
+        var events: [OfferParser.Event] = []
+        while !parser.hasEnded, var input = try await offer.stream.read()?[...] {
+            while let event = try parser.next(from: &input) { events.append(event) }
+        }
+        try await offer.stream.write([1])
+        _ = try await offer.stream.read()
+        offer.stream.finish()
+        return events
+    }
+
+    @Test func whatAReceiverOfTheFirstRevisionCannotTakeIsReported() async throws {
         try scratch.write([1], to: "tree/a")
-        try scratch.write([2], to: "tree/b")
+        #expect(symlink("a", scratch["tree/link"]) == 0)
+        #expect(mkfifo(scratch["pipe"], 0o600) == 0)
         try await FilePair.with { pair in
             let sending = pair.send(all: [scratch["tree"]])
-            let offer = try await pair.nextOfferOfSeveral()
-            if change == "removed" {
-                unlink(scratch["tree/b"])
-            } else {
-                try scratch.write([3, 3], to: change == "grown" ? "tree/b" : "tree/c")
-            }
-            let error = await Task { try await offer.save(in: inbox) }.sessionError
-            #expect(error?.message.contains("changed") == true)
-            #expect(error?.message.contains(scratch.path) == false)
-            #expect(await sending.sessionError?.message.contains(scratch["tree"]) == true)
+            let records = try await firstRevisionRecords(of: pair, files: 1)
+            let sent = try await sending.value
+            #expect(records.last == .end(isIntact: true, skippedCount: 0))
+            #expect(sent.skipped == [.init(path: scratch["tree/link"], reason: .symbolicLink)])
+            #expect(sent.isPeerOutdated)
+            let piping = pair.send(all: [scratch["pipe"]])
+            _ = try? await firstRevisionRecords(of: pair, files: 1)
+            #expect(await piping.sessionError?.code == .incompatible)
         }
-        #expect(scratch.names(in: "inbox").allSatisfy { $0 == ".vicinity-partial" })
     }
 
     @Test(arguments: [[], [1, 0, 4, 0, 1, 0x61]] as [[UInt8]])

@@ -6,10 +6,10 @@ import Testing
 struct FileNameTests {
     @Test(arguments: [
         ("photo.jpg", "photo.jpg"), ("Zoë's 写真.png", "Zoë's 写真.png"), ("../../etc/passwd", "passwd"), ("/etc/", "etc"),
-        ("..\\..\\boot.ini", "boot.ini"), ("..", "file"), (".", "file"), ("/", "file"), ("a/..", "file"),
-        ("  ", "file"),
-        (".bashrc", "_.bashrc"), (" .profile", "_.profile"), (".vicinity-partial", "_.vicinity-partial"),
-        ("a\0b\n\u{1b}[2J\u{9b}", "a_b__[2J_"), ("cat\u{202e}gpj.exe", "cat_gpj.exe"), ("run.exe. ", "run.exe"),
+        ("..\\..\\boot.ini", "_..\\..\\boot.ini"), ("..", "file"), (".", "file"), ("/", "file"), ("a/..", "file"),
+        ("\u{200f}שלום.txt", "\u{200f}שלום.txt"), ("a\u{2067}b\u{200b}", "a_b_"),
+        (".bashrc", "_.bashrc"), (" .profile", " .profile"), (".vicinity-partial", "_.vicinity-partial"),
+        ("a\0b\n\u{1b}[2J\u{9b}", "a_b__[2J_"), ("cat\u{202e}gpj.exe", "cat_gpj.exe"), ("Acme Inc.", "Acme Inc."),
         ("../\u{301}x", "\u{301}x"), (".\u{301}x", "_.\u{301}x"),
     ])
     func anOfferedNameBecomesOneVisibleComponent(offered: String, safe: String) {
@@ -72,7 +72,7 @@ struct PartialRetentionTests {
 struct PartialFileTests {
     let scratch: ScratchFolder
     let folder: Folder
-    let parts = PartialFile.folderName
+    let parts = FileName.partsFolder
 
     init() throws {
         scratch = try ScratchFolder()

@@ -2,6 +2,8 @@ import Foundation
 
 @testable import Session
 
+typealias Reports = (sent: TransferReport, saved: TransferReport)
+
 extension FilePair {
     func send(
         all paths: [String], progress: (@Sendable (TransferProgress) -> Void)? = nil
@@ -15,8 +17,7 @@ extension FilePair {
     }
 
     @discardableResult
-    func transfer(all paths: [String], to folder: String) async throws -> (sent: TransferReport, saved: TransferReport)
-    {
+    func transfer(all paths: [String], to folder: String) async throws -> Reports {
         let sending = send(all: paths)
         let saved = try await nextOfferOfSeveral().save(in: folder)
         return (try await sending.value, saved)
@@ -36,8 +37,27 @@ extension ScratchFolder {
         }
     }
 
+    func mode(of name: String) throws -> Int {
+        try FileManager.default.attributesOfItem(atPath: self[name])[.posixPermissions] as? Int ?? -1
+    }
+
     func setModified(_ seconds: Double, of name: String) throws {
         let date = Date(timeIntervalSince1970: seconds)
         try FileManager.default.setAttributes([.modificationDate: date], ofItemAtPath: self[name])
+    }
+}
+
+extension OfferEntry {
+    static let plain = EntryAttributes(modified: FileTime(seconds: 0, nanoseconds: 0), mode: 0o755)
+
+    static func folder(_ depth: Int, _ name: String = "d") -> OfferEntry {
+        OfferEntry(depth: depth, name: name, kind: .folder, attributes: plain)
+    }
+
+    static func file(_ depth: Int, _ name: String = "f", size: UInt64 = 0) -> OfferEntry {
+        let head = [UInt8](repeating: 0, count: depth == 0 ? 32 : 0)
+        var entry = OfferEntry(depth: depth, name: name, kind: .file(headDigest: head), attributes: plain)
+        entry.attributes.size = size
+        return entry
     }
 }

@@ -54,7 +54,7 @@ struct FilePair {
     func offerByHand(_ name: String, size: UInt64) async throws -> PeerStream {
         let summary = OfferSummary(
             name: name, itemCount: 1, totals: OfferTotals(fileCount: 1, size: size), skippedCount: 0,
-            stamp: Array(0..<32), label: name)
+            stamp: Array(0..<32), label: name, revision: .second)
         let stream = try sender.openChannel(.offer(summary), to: receiver.localPeer.id)
         try await stream.write([1, 0, UInt8(name.utf8.count + 2), 0, UInt8(name.utf8.count)] + name.utf8)
         return stream

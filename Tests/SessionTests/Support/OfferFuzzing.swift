@@ -36,6 +36,9 @@ enum OfferFuzzing {
 
     static func brokenRule(_ input: [UInt8]) -> String? {
         if !StageRecord(input).placements.values.allSatisfy(isComponent) { return "a stored name is a path" }
+        if (try? OfferOutcome(input, itemCount: 2))?.notes.contains(where: { $0.item >= 2 }) == true {
+            return "an outcome is about no item"
+        }
         guard let (summary, channel) = try? split(input), summary.excess == nil else { return nil }
         let outcome = parse(channel, of: summary)
         guard parse(channel, of: summary, pieceSize: 1 + channel.count % 7) == outcome else {
@@ -60,47 +63,80 @@ enum OfferFuzzing {
             case .entry(let entry) where entry.depth > 0: name = FileName(nested: entry.name)
             default: continue
             }
-            let forms = [name.text, name.portable.text, name.numbered(2), name.numbered(.max)]
+            let forms = [
+                name.text, FileName.safe(name.text), name.portable.text, name.numbered(2), name.numbered(.max),
+            ]
             guard forms.allSatisfy(isComponent) else { return "a name is no single path component" }
             if forms.joined().utf8.contains(where: { $0 < 32 || $0 == 127 }) { return "a name has a control character" }
         }
         return nil
     }
 
+    /// The bounds are those of docs/protocol.md.
     private static func brokenShapeRule(_ events: [OfferParser.Event], of summary: OfferSummary) -> String? {
-        var (items, files, folders, deepest) = (0, 0, 0, 0)
-        var (room, due) = (summary.totals.size, UInt64(0))
+        let isExact = summary.revision == .first
+        func most(_ count: Int) -> Int { isExact ? count : count + count / 10 + 16 }
+        var (items, files, folders, links, deepest) = (0, 0, 0, 0, 0)
+        var (kept, position) = (UInt64(0), UInt64?.none)
         var sizes: [UInt64] = []
         for event in events {
             switch event {
             case .item: items += 1
+            case .absent: (items, deepest) = (items - 1, 0)
             case .entry(let entry):
                 guard entry.depth <= deepest else { return "an entry lies in no folder" }
-                deepest = entry.depth + (entry.file == nil ? 1 : 0)
+                guard entry.attributes.mode <= 0o777 else { return "a mode has set-id bits" }
+                deepest = entry.depth + (entry.kind == .folder ? 1 : 0)
                 if entry.depth == 0 { items -= 1 }
-                if let file = entry.file {
-                    guard file.size <= room else { return "the files are larger than announced" }
-                    room -= file.size
+                switch entry.kind {
+                case .folder: folders += 1
+                case .file:
                     files += 1
-                    sizes.append(file.size)
-                } else {
-                    folders += 1
+                    sizes.append(entry.attributes.size)
+                case .link(let target):
+                    links += 1
+                    if let broken = brokenLinkRule(target, at: entry.depth) { return broken }
                 }
-            case .content(let start):
-                guard !sizes.isEmpty, start <= sizes[0] else { return "content belongs to no file" }
-                due = sizes.removeFirst() - start
+            case .change(let attributes):
+                guard !sizes.isEmpty else { return "a change belongs to no file" }
+                (sizes[0], position) = (attributes.size, nil)
+            case .content(let start, _):
+                guard !sizes.isEmpty, position == nil, start <= sizes[0] else { return "content belongs to no file" }
+                position = start
             case .bytes(let bytes):
-                guard bytes.count <= due else { return "a file overruns its size" }
-                due -= UInt64(bytes.count)
-            case .contentEnd: if due > 0 { return "a file ends early" }
+                guard let old = position, bytes.count <= sizes[0] - old else { return "a file overruns its size" }
+                position = old + UInt64(bytes.count)
+            case .fileEnd(let end):
+                guard !sizes.isEmpty else { return "an end belongs to no file" }
+                let size = sizes.removeFirst()
+                guard end != .whole || position == size || size == .max && !summary.isSizeKnown else {
+                    return "a file ends early"
+                }
+                if end != .leftOut, size != .max { kept += size }
+                position = nil
             case .end:
-                guard items == 0, room == 0, sizes.isEmpty, files == summary.totals.fileCount,
-                    folders == summary.totals.folderCount
-                else { return "an offer ends early" }
+                let totals = OfferTotals(fileCount: files, folderCount: folders, size: kept)
+                guard items == 0, sizes.isEmpty, !isExact || totals == summary.totals else {
+                    return "an offer ends early"
+                }
             }
-            guard items >= 0, files <= summary.totals.fileCount, folders <= summary.totals.folderCount else {
-                return "there are more entries than announced"
+            guard kept - min(kept, summary.totals.size) <= (isExact ? 0 : summary.totals.size / 10 + 1 << 20) else {
+                return "the files are larger than announced"
             }
+            guard items >= 0, files <= most(summary.totals.fileCount), folders <= most(summary.totals.folderCount),
+                links <= most(summary.totals.linkCount)
+            else { return "there are more entries than announced" }
+        }
+        return nil
+    }
+
+    private static func brokenLinkRule(_ target: String, at depth: Int) -> String? {
+        guard depth > 0 else { return "an item is a link" }
+        guard LinkTarget(target)?.staysInItem(fromDepth: depth) == true else { return nil }
+        var level = depth - 1
+        for name in target.utf8.split(separator: 47) where !name.elementsEqual([46]) {
+            level += name.elementsEqual([46, 46]) ? -1 : 1
+            if level < 0 || target.utf8.first == 47 { return "a link that is allowed leads outside" }
         }
         return nil
     }

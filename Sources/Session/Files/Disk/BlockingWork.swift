@@ -1,4 +1,5 @@
 import Dispatch
+import VicinityLibc
 
 /// Runs blocking work, such as file I/O, off both the cooperative pool and the event loop.
 package enum BlockingWork {
@@ -11,4 +12,7 @@ package enum BlockingWork {
         }
         return try result.get()
     }
+
+    /// For use inside such work, and for less than a second.
+    static func pause(for time: TimeSpan) { usleep(UInt32(clamping: time.nanoseconds / 1000)) }
 }

@@ -1,5 +1,8 @@
 import VicinityLibc
 
+/// The permission bits of a file, with the set-id and sticky bits above them.
+typealias FileMode = UInt16
+
 /// What `stat` says of a file.
 package struct FileStatus: Sendable {
     package enum Kind: Sendable {
@@ -14,7 +17,10 @@ package struct FileStatus: Sendable {
     /// The time of the last change of any kind, which no program can set.
     package let changed: FileTime
     package let inode: UInt64
-    let permissions: mode_t
+    let mode: FileMode
+    let isPipe: Bool
+    /// What removing it would free, in bytes.
+    let allocatedSize: UInt64
     private let device: dev_t
 
     init(_ status: stat) {
@@ -32,22 +38,22 @@ package struct FileStatus: Sendable {
             }
         size = UInt64(clamping: status.st_size)
         linkCount = Int(clamping: status.st_nlink)
-        permissions = status.st_mode & 0o777
+        mode = FileMode(status.st_mode & 0o7777)
+        isPipe = status.st_mode & S_IFMT == S_IFIFO
+        allocatedSize = UInt64(clamping: status.st_blocks) &* 512
         (device, inode) = (status.st_dev, UInt64(status.st_ino))
     }
 
     /// Follows symbolic links. It describes the link itself only if that leads nowhere.
-    package init(path: String) throws(SystemError) {
-        try checkPath(path)
+    package init(path: String) throws(SystemError) { self = try RawPath(Array(path.utf8)).status() }
+
+    init(descriptor: CInt) throws(SystemError) {
         var status = stat()
-        if stat(path, &status) != 0 {
-            guard errno == ENOENT || errno == ELOOP, lstat(path, &status) == 0 else { throw SystemError(call: "stat") }
-        }
+        try systemCall("fstat") { fstat(descriptor, &status) }
         self.init(status)
     }
 
     package var isRegular: Bool { kind == .regular }
-    package var isExecutable: Bool { permissions & 0o100 != 0 }
 
     package func isSameFile(as other: FileStatus) -> Bool { device == other.device && inode == other.inode }
 }
@@ -55,6 +61,8 @@ package struct FileStatus: Sendable {
 extension SystemError {
     package static let existingFile: SystemError = SystemError(call: "open", code: EEXIST)
 
+    var isNameTooLong: Bool { code == ENAMETOOLONG }
+    var isAccessDenied: Bool { code == EACCES }
     package var isDiskFull: Bool { code == ENOSPC || code == EDQUOT || code == EFBIG }
     /// What was written earlier may have been lost, though it can still be read back.
     package var isInputOutputError: Bool { code == EIO }
@@ -67,6 +75,11 @@ extension SystemError {
 /// Refuses a path with a NUL, at which the system would cut it short and so open another file.
 func checkPath(_ path: String) throws(SystemError) {
     if path.utf8.contains(0) { throw SystemError(call: "open", code: EINVAL) }
+}
+
+/// It does nothing on a file system that keeps no modes.
+func changeMode(of descriptor: CInt, to mode: FileMode) throws(SystemError) {
+    try ignoringUnsupported("fchmod") { fchmod(descriptor, mode_t(mode)) }
 }
 
 /// For what some file systems cannot do at all.

@@ -97,18 +97,18 @@ package final class Folder: Sendable {
     /// Returns once the folder's names would survive a power cut, where the file system can promise that.
     package func sync() throws(SystemError) { try ignoringUnsupported("fsync") { fsync(descriptor) } }
 
-    /// The bytes that an ordinary user may still write, or `nil` if the file system does not say.
-    package var freeSpace: UInt64? {
+    /// What an ordinary user may still write, or `nil` if the file system does not say.
+    var freeSpace: (bytes: UInt64, entries: UInt64?, blockSize: UInt64)? {
         #if canImport(Darwin)
-        var volume: statfs = statfs()
+        var volume = statfs()
         guard fstatfs(descriptor, &volume) == 0, volume.f_blocks > 0 else { return nil }
-        let blockSize: UInt64 = UInt64(volume.f_bsize)
+        let blockSize = UInt64(volume.f_bsize)
         #else
-        var volume: statvfs = statvfs()
+        var volume = statvfs()
         guard fstatvfs(descriptor, &volume) == 0, volume.f_blocks > 0 else { return nil }
-        let blockSize: UInt64 = UInt64(volume.f_frsize)
+        let blockSize = UInt64(volume.f_frsize)
         #endif
         let (bytes, overflow) = UInt64(volume.f_bavail).multipliedReportingOverflow(by: blockSize)
-        return overflow ? nil : bytes
+        return overflow ? nil : (bytes, volume.f_files > 0 ? UInt64(volume.f_ffree) : nil, blockSize)
     }
 }

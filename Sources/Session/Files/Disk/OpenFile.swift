@@ -1,5 +1,10 @@
 import VicinityLibc
 
+/// Inside `OpenFile`, its own `read` hides the system's.
+private func readBytes(_ descriptor: CInt, _ buffer: UnsafeMutableRawPointer, _ count: Int) -> Int {
+    read(descriptor, buffer, count)
+}
+
 /// An open file, closed with its last reference. Its calls block, so async code makes them on `BlockingWork`.
 package final class OpenFile: Sendable {
     private let descriptor: CInt
@@ -14,10 +19,20 @@ package final class OpenFile: Sendable {
 
     deinit { closeDescriptor(descriptor) }
 
-    package func status() throws(SystemError) -> FileStatus {
-        var status: stat = stat()
-        try systemCall("fstat") { fstat(descriptor, &status) }
-        return FileStatus(status)
+    /// Closing it leaves standard input open.
+    static func standardInput() throws(SystemError) -> OpenFile {
+        OpenFile(descriptor: try systemCall("fcntl") { fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) })
+    }
+
+    package func status() throws(SystemError) -> FileStatus { try FileStatus(descriptor: descriptor) }
+
+    /// Reads on, as a pipe must be read. It gives `nil` if nothing comes in time, and no bytes at the end.
+    func readNext(within limit: TimeSpan) throws(SystemError) -> [UInt8]? {
+        var request = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
+        guard try systemCall("poll", { poll(&request, 1, CInt(clamping: limit.milliseconds)) }) > 0 else { return nil }
+        let capacity = 1 << 16
+        var bytes = [UInt8](repeating: 0, count: capacity)
+        return try nonBlockingCall("read") { readBytes(descriptor, &bytes, capacity) }.map { Array(bytes[..<$0]) }
     }
 
     /// Reads `count` bytes, or fewer where the file ends.
@@ -84,12 +99,7 @@ package final class OpenFile: Sendable {
     /// It does nothing on a file system that keeps no times.
     package func setModified(_ time: FileTime) throws(SystemError) { try time.setAsModified(of: descriptor) }
 
-    /// Lets whoever may read the file run it, or nobody. It does nothing on a file system that keeps no modes.
-    package func setExecutable(_ isExecutable: Bool) throws(SystemError) {
-        let plain = try status().permissions & 0o666
-        let mode = isExecutable ? plain | (plain & 0o444) >> 2 : plain
-        try ignoringUnsupported("fchmod") { fchmod(descriptor, mode) }
-    }
+    func setMode(_ mode: FileMode) throws(SystemError) { try changeMode(of: descriptor, to: mode) }
 
     /// Takes the advisory lock unless another open file holds it. It throws on a file system without locks.
     package func tryLock() throws(SystemError) -> Bool {

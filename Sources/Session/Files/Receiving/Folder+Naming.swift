@@ -20,10 +20,21 @@ extension Folder {
         }
         throw SystemError.existingFile
     }
-}
 
-extension String {
-    func joining(_ name: String) -> String {
-        utf8.last == UInt8(ascii: "/") ? self + name : self + "/" + name
+    /// Makes an entry under the first free form of a name. `make` fails if a form is taken.
+    func create(_ name: String, by make: (String) throws(SystemError) -> Void) throws(SystemError) -> String {
+        func attempt(_ form: String) throws(SystemError) -> Bool {
+            do { try make(form) } catch {
+                guard error.isExistingFile else { throw error }
+                return false
+            }
+            return true
+        }
+        do {
+            if try attempt(name) { return name }
+        } catch {
+            guard error.isIllegalName else { throw error }
+        }
+        return try take(FileName(nested: name), by: attempt)
     }
 }

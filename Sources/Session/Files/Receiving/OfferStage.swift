@@ -1,36 +1,31 @@
-/// Where an offer is built out of sight, and from where its items move into place. Its calls block, and one runs at a
-/// time. docs/files.md gives the layout.
+/// Where an offer is built out of sight, and from where its items move into place. Its calls block. docs/files.md gives
+/// the layout.
 ///
 /// Each attempt builds a new tree, so that nothing stays in it that the sender has dropped, and the file system alone
 /// decides which names collide. The files of earlier attempts wait beside it as parts, which are trusted only by hash.
-final class OfferStage: @unchecked Sendable {
-    private static let treeName: String = "tree"
-    private static let partsName: String = "parts"
+final class OfferStage {
+    private static let outcomeName: String = "outcome"
     /// Far more than the placements of the largest offer.
     private static let largestRecord: UInt64 = 64 << 20
 
-    let items: [OfferItem]
+    /// Only its owner can enter it, whatever the modes of the tree.
+    let folder: Folder
     private(set) var tree: Folder
+    private let offer: AcceptedOffer
     private let partial: PartialFile
-    private let destinationPath: String
-    private let folder: Folder
-    private let parts: Folder
     private let itemKeys: [UInt64]
     private var record: StageRecord
     private var recordSize: UInt64
-    private var hasParts: Bool = false
 
-    init(_ partial: PartialFile, for items: [OfferItem], in destinationPath: String) throws {
+    init(_ partial: PartialFile, for offer: AcceptedOffer) throws {
         self.partial = partial
-        self.items = items
-        self.destinationPath = destinationPath
-        folder = try partial.folder.subfolder(partial.stageName)
-        tree = try folder.subfolder(Self.treeName)
-        parts = try folder.subfolder(Self.partsName)
+        self.offer = offer
+        folder = try partial.folder.folder.subfolder(PartsFolder.stageName(for: partial.name))
+        tree = try folder.subfolder(EarlierParts.treeName)
         recordSize = min(try partial.file.status().size, Self.largestRecord)
         record = StageRecord(try partial.file.read(Int(recordSize), at: 0))
         var namesakeCounts: [UInt64: UInt64] = [:]
-        itemKeys = try items.map { item in
+        itemKeys = try offer.items.map { item in
             let key = UInt64(bigEndianBytes: try SHA256Hasher.hash(Array(item.name.utf8)))
             defer { namesakeCounts[key, default: 0] += 1 }
             return key &+ namesakeCounts[key, default: 0]
@@ -43,47 +38,45 @@ final class OfferStage: @unchecked Sendable {
     /// An item's name in the tree does not depend on the other items, apart from its namesakes.
     func stagedName(ofItem item: Int) -> String { String(itemKeys[item], radix: 16) }
 
-    /// Finishes an attempt that had all of this very offer, and reports it if its items are still as it left them.
-    func earlierDelivery(of summary: OfferSummary, _ interruption: Interruption) throws -> TransferReport? {
-        guard let seal = record.seal, seal.stamp == summary.stamp, let paths = try placeItems() else { return nil }
+    /// Finishes an attempt that had all of this very offer, and gives it if its items are still as it left them.
+    func earlierDelivery(_ interruption: Interruption) throws -> SavedOffer? {
+        let summary = offer.summary
+        guard let seal = record.seal, seal.stamp == summary.stamp, let names = try placeItems(except: []) else {
+            return nil
+        }
+        let placed: FileSelection
         do {
-            let placed = try FileSelection(paths: paths, interruption: interruption)
-            return placed.totals == summary.totals && placed.timeSum == seal.timeSum ? placed.report : nil
+            let sources: [FileSource] = names.map { .path(Array(offer.path.joining($0 ?? "").utf8)) }
+            placed = try FileSelection(sources, interruption: interruption)
         } catch is SourceProblem {
             return nil
         }
+        let stored = try? folder.file(Self.outcomeName, creation: .never).read(OfferOutcome.largestSize, at: 0)
+        let outcome = stored.flatMap { try? OfferOutcome($0, itemCount: names.count) } ?? OfferOutcome()
+        var found = placed.totals
+        found.linkCount += outcome.refusedLinkCount
+        guard found == summary.totals, placed.timeSum == seal.timeSum, placed.items.count == names.count else {
+            return nil
+        }
+        return SavedOffer(
+            tally: OfferTally(resuming: placed.report.items, of: summary), names: names,
+            outcome: outcome.placed(under: names, itemNotes: notes(on: names, renamedBySender: [])),
+            skippedCount: max(0, summary.skippedCount - summary.totals.linkCount))
     }
 
-    /// Turns the last attempt's tree into parts.
-    func prepare(forSize size: UInt64) throws {
-        let needed = size - min(size, record.usage)
-        if needed > partial.freeSpace ?? UInt64(Int64.max) { throw SavingFailure.noRoom(needed: needed) }
+    /// Gathers what earlier attempts have left, and begins a new tree.
+    func prepare(named name: StageName) throws(SystemError) -> EarlierParts {
         if record.seal != nil {
             try partial.file.removeContents()
-            record = StageRecord([])
+            folder.removeFile(Self.outcomeName)
         }
-        try folder.removeTree(Self.treeName) { folder, trail in
-            guard let name = trail.last, let part = try? Self.partName(for: trail.dropFirst()) else { return }
-            try? folder.move(name.text, replacing: part, in: parts)
-        }
-        tree = try folder.subfolder(Self.treeName)
-        hasParts = try FolderListing(of: parts).next() != nil
-    }
-
-    /// Puts what earlier attempts have left of a file, if anything, in the place of the new, empty one. Gives `false`
-    /// if there can be nothing.
-    func restore(_ name: String, in target: Folder, at trail: [EntryName], or single: [UInt8]?) throws -> Bool {
-        if hasParts {
-            let part = try Self.partName(for: trail + [EntryName(name)])
-            // A link would let the transfer write into some other file.
-            if let status = parts.status(of: part), status.isRegular, status.linkCount == 1, status.size > 0 {
-                try parts.move(part, replacing: name, in: target)
-                return true
-            }
-        }
-        guard let single else { return false }
-        try partial.moveIdlePart(of: single, replacing: name, in: target)
-        return true
+        let earlierParts = try EarlierParts(for: name, on: folder, with: partial)
+        record = StageRecord([])
+        if earlierParts.ownSize > 0 { try addUsage(earlierParts.ownSize) }
+        // Its mode shows what the umask allows, which no call can read without changing it for every thread.
+        try folder.makeSubfolder(EarlierParts.treeName)
+        tree = try folder.existingSubfolder(EntryName(EarlierParts.treeName))
+        return earlierParts
     }
 
     /// Writing the record also keeps the stage from being pruned as old.
@@ -92,22 +85,40 @@ final class OfferStage: @unchecked Sendable {
         try partial.file.write(record.usage.bigEndianBytes[...], at: 0)
     }
 
-    /// Moves the synced items into place, durably, and gives their paths.
-    func commit(_ seal: StageRecord.Seal) throws -> [String] {
+    /// Moves the synced items into place, durably, and gives their names. Those in `updated` are there already.
+    func commit(_ seal: StageRecord.Seal, outcome: OfferOutcome, updated: [Int: String], lost: Set<Int>) throws
+        -> [String?]
+    {
+        if outcome != OfferOutcome() {
+            try folder.file(Self.outcomeName, creation: .ifMissing).write(outcome.bytes[...], at: 0)
+        }
+        for item in updated.keys { try tree.removeTree(stagedName(ofItem: item)) }
         recordSize = UInt64(StageRecord.usageSize)
-        try append(seal.bytes)
-        guard let paths = try placeItems() else { throw SavingFailure.noPartialFile }
-        return paths
+        try append(seal.bytes + updated.flatMap(StageRecord.placement))
+        record.placements = updated
+        guard let names = try placeItems(except: lost) else { throw SavingFailure.removed }
+        return names
+    }
+
+    /// About the items that did not get their own names.
+    func notes(on names: [String?], renamedBySender: Set<Int>) -> [OfferOutcome.Note] {
+        names.indices.compactMap { item in
+            guard let name = names[item] else { return nil }
+            let kind = OfferOutcome.Note.Kind(
+                from: offer.items[item].name, to: name, safe: FileName(offered: offer.items[item].name),
+                isRenamedBySender: renamedBySender.contains(item))
+            return kind.map { OfferOutcome.Note(kind: $0, item: item, path: "", newPath: name) }
+        }
     }
 
     /// Each name is noted before it is taken, so that no crash leaves an item in place unknown. Gives `nil` if an item
     /// is neither here nor known to have gone.
-    private func placeItems() throws -> [String]? {
-        var paths: [String] = []
+    private func placeItems(except lost: Set<Int>) throws -> [String?]? {
+        var names: [String?] = []
         var undurable: [(name: String, staged: String)] = []
         // After a failure the sender will try again, which would double the items that stayed.
         defer { for (name, staged) in undurable { try? destination.move(name, replacing: staged, in: tree) } }
-        for (index, item) in items.enumerated() {
+        for (index, item) in offer.items.enumerated() {
             let staged = stagedName(ofItem: index)
             var name = record.placements[index]
             if tree.status(of: staged) != nil {
@@ -118,8 +129,8 @@ final class OfferStage: @unchecked Sendable {
                 undurable.append((taken, staged))
                 name = taken
             }
-            guard let name else { return nil }
-            paths.append(destinationPath.joining(name))
+            guard name != nil || lost.contains(index) else { return nil }
+            names.append(name)
         }
         try SavingFailure.syncing(destination.sync)
         try SavingFailure.syncing(destination.finishFlushes)
@@ -127,15 +138,21 @@ final class OfferStage: @unchecked Sendable {
         // A record that waits for its sender must not count against the room for parts.
         record.usage = 0
         try? addUsage(0)
-        return paths
+        return names
     }
 
     private func append(_ bytes: [UInt8]) throws(SystemError) {
         try partial.file.write(bytes[...], at: recordSize)
         recordSize += UInt64(bytes.count)
     }
+}
 
-    private static func partName(for trail: some Sequence<EntryName>) throws(SessionError) -> String {
-        try PartialFile.key(for: Array(trail.map(\.text).joined(separator: "/").utf8))
+extension OfferOutcome.Note.Kind {
+    /// Why an entry has another name than at the sender, if it has. `safe` is the name that it should have got.
+    init?(from sent: String, to saved: String, safe: @autoclosure () -> FileName, isRenamedBySender: Bool) {
+        guard isRenamedBySender || !saved.utf8.elementsEqual(sent.utf8) else { return nil }
+        let safe = safe()
+        let isUnusable = isRenamedBySender || safe.text != sent || safe.portable.text == saved
+        self = isUnusable ? .nameUnusable : .nameTaken
     }
 }

@@ -1,172 +1,177 @@
-/// Builds an offer's tree on its stage from the bytes of its channel. Its calls block, and one runs at a time.
-final class OfferWriter: @unchecked Sendable {
-    /// A file that has its place and waits for its content.
-    private struct Listed {
-        let item: Int
-        let trail: [EntryName]
-        let name: String
-        let modified: FileTime
-        let isExecutable: Bool
-        let size: UInt64
-        let heldSize: UInt64
-    }
-
-    /// Syncing a whole volume waits for other programs' writes too, which is not worth it for so few entries.
-    private static let fewEntries: Int = 16
-    /// What a file or folder is taken to cost beyond its bytes.
-    private static let entryUsage: UInt64 = 4096
-
-    private(set) var tally: OfferTally
+/// Builds an offer's tree on its stage from the bytes of its channel. Its calls block.
+///
+/// A file keeps the time of its writing until the whole offer is there, so that nothing takes it for old meanwhile.
+struct OfferWriter {
     /// The bytes of waiting files that the sender may be hashing.
     private(set) var heldBytes: UInt64 = 0
-    private let stamp: [UInt8]
-    private let label: String?
-    private let stage: OfferStage
-    private let flushesEachEntry: Bool
+    private let offer: AcceptedOffer
+    private let tree: StagedTree
+    private let earlierParts: EarlierParts
+    private var room: DiskRoom
     private var parser: OfferParser
-    private var item: Int = -1
-    /// The folders that can still get entries, and the times that they will have then.
-    private var trail: [EntryName] = []
-    private var folderTimes: [FileTime] = []
-    private var listingCursor: FolderCursor
-    private var contentCursor: FolderCursor
-    private var waiting: Queue<Listed> = Queue()
-    private var current: (listed: Listed, file: OpenFile, offset: UInt64)?
-    private var timeSum: TimeSum = TimeSum()
+    private var placer: EntryPlacer
+    private var tally: OfferTally
+    private var cursor: FolderCursor
+    private var waiting: Queue<ListedFile> = Queue()
+    /// The oldest waiting file, once a record has been about it.
+    private var current: ListedFile?
+    private var output: (file: OpenFile, offset: UInt64)?
     private var newUsage: UInt64 = 0
+    private var skippedCount: Int = 0
 
-    init(_ summary: OfferSummary, parser: OfferParser, stage: OfferStage) {
+    init(_ offer: AcceptedOffer, named name: StageName, parser: OfferParser, stage: OfferStage) throws {
+        self.offer = offer
         self.parser = parser
-        self.stage = stage
-        stamp = summary.stamp
-        label = summary.label
-        flushesEachEntry = summary.totals.entryCount <= Self.fewEntries || !stage.destination.canSyncVolume
-        listingCursor = FolderCursor(root: stage.tree)
-        contentCursor = FolderCursor(root: stage.tree)
-        let items = stage.items.map { TransferReport.Item(path: "", isFolder: $0.isFolder) }
-        tally = OfferTally(TransferReport(items: items), totals: summary.totals)
+        earlierParts = try stage.prepare(named: name)
+        let deliveries = FolderDelivery.all(of: offer, in: stage.destination)
+        let present = deliveries.values.reduce(into: OfferTotals()) { $0.add($1.present) }
+        room = try DiskRoom(in: stage.folder, for: offer.summary, present: present, earlierParts: earlierParts)
+        let newEntryCount = present.entryCount > 0 ? 0 : offer.summary.totals.entryCount
+        tree = try StagedTree(on: stage, deliveries: deliveries, newEntryCount: newEntryCount)
+        placer = EntryPlacer(for: offer, in: tree, earlierParts: earlierParts)
+        cursor = FolderCursor(root: stage.tree)
+        tally = OfferTally(offer.items.map { TransferReport.Item(path: "", isFolder: $0.isFolder) }, of: offer.summary)
     }
 
     var hasEnded: Bool { parser.hasEnded }
+    var progress: TransferProgress { tally.progress }
+
+    var signalToProceed: OfferSignal {
+        offer.summary.revision == .second && earlierParts.hasOthers ? .proceedWithHeads : .proceed
+    }
 
     /// Gives the answers for the sender.
-    func apply(_ bytes: ArraySlice<UInt8>, _ interruption: Interruption) throws -> [UInt8] {
+    mutating func apply(_ bytes: ArraySlice<UInt8>, _ interruption: Interruption) throws -> [UInt8] {
         var (input, answers) = (bytes, [UInt8]())
         while let event = try parser.next(from: &input) {
             switch event {
             case .item: assertionFailure("The items come before the app's answer")
             case .entry(let entry): answers += try add(entry, interruption)?.bytes ?? []
-            case .content(let start): try beginFile(at: start)
+            case .absent: tally.lose(placer.nextItem())
+            case .change(let attributes): try change(to: attributes)
+            case .content(let start, let proof): try beginFile(at: start, proof: proof)
             case .bytes(let bytes): try write(bytes)
-            case .contentEnd: try endFile()
-            case .end(let isIntact): if !isIntact { throw SavingFailure.corrupt }
+            case .fileEnd(let end): try endFile(end)
+            case .end(let isIntact, let skipped):
+                guard isIntact else { throw SavingFailure.corrupt }
+                guard tally.lostItems.count < offer.items.count else {
+                    throw SessionError.violation("an offer has no items")
+                }
+                skippedCount = skipped
+                tally.end()
             }
         }
-        try stage.addUsage(newUsage)
-        newUsage = 0
+        try tree.stage.addUsage(exchange(&newUsage, with: 0))
         return answers
     }
 
     /// Makes the tree durable and moves it into place.
-    func commit() throws -> TransferReport {
-        try leaveFolders(downTo: 0)
-        try SavingFailure.syncing(flushesEachEntry ? stage.destination.finishFlushes : stage.destination.syncVolume)
-        var report = tally.report
-        for (index, path) in try stage.commit(StageRecord.Seal(stamp: stamp, timeSum: timeSum)).enumerated() {
-            report.items[index].path = path
-        }
-        return report
+    func commit() throws -> SavedOffer {
+        let (names, outcome) = try OfferCommit(of: offer, from: tree, tally: tally).run()
+        earlierParts.removeEmptied()
+        return SavedOffer(tally: tally, names: names, outcome: outcome, skippedCount: skippedCount)
     }
 
-    private func add(_ entry: OfferEntry, _ interruption: Interruption) throws -> HeldPart? {
-        try leaveFolders(downTo: entry.depth)
-        if entry.depth == 0 { item += 1 }
-        let folder = try listingCursor.open(trail)
-        let name = try create(entry, in: folder)
-        guard let file = entry.file else {
-            trail.append(EntryName(name))
-            folderTimes.append(entry.modified)
-            newUsage += Self.entryUsage
+    private mutating func add(_ entry: OfferEntry, _ interruption: Interruption) throws -> HeldPart? {
+        room.take(OfferTotals.blockSize)
+        guard let file = try placer.place(entry, interruption) else {
+            newUsage += OfferTotals.blockSize
             return nil
         }
-        let single =
-            entry.depth > 0
-            ? nil : file.size.bigEndianBytes + file.headDigest + (label ?? stage.items[item].name).utf8
-        let held =
-            try stage.restore(name, in: folder, at: trail, or: single)
-            ? heldPart(of: folder.file(name, creation: .never), upTo: file.size, interruption) : HeldPart()
-        waiting.append(
-            Listed(
-                item: item, trail: trail, name: name, modified: entry.modified, isExecutable: file.isExecutable,
-                size: file.size, heldSize: held.size))
-        heldBytes += held.size
-        if held.size == 0 { newUsage += Self.entryUsage }
-        return held
+        waiting.append(file)
+        if case .current = file.holding { return .unchanged }
+        newUsage += OfferTotals.blockSize
+        guard let (size, digest) = file.held, size > 0 else { return HeldPart() }
+        heldBytes += size
+        return HeldPart(size: size, check: try HeldPart.check(for: digest, in: offer.summary.revision))
     }
 
-    /// Makes the entry, empty, and gives the name that it got.
-    private func create(_ entry: OfferEntry, in folder: Folder) throws(SystemError) -> String {
-        let wanted = FileName(nested: entry.depth == 0 ? stage.stagedName(ofItem: item) : entry.name)
-        let name = try folder.take(wanted) { form throws(SystemError) in
-            do throws(SystemError) {
-                if entry.file == nil {
-                    try folder.makeSubfolder(form)
-                } else {
-                    _ = try folder.file(form, creation: .always)
-                }
-                return true
-            } catch {
-                guard error.isExistingFile, entry.depth > 0 else { throw error }
-                return false
-            }
+    /// The parser has made sure that there is one.
+    private mutating func oldestFile() throws -> ListedFile {
+        if current == nil {
+            current = waiting.popFirst()
+            heldBytes -= current?.held?.size ?? 0
         }
-        if entry.depth > 0, !name.utf8.elementsEqual(entry.name.utf8) { tally.countRenaming() }
-        return name
+        guard let current else { throw SessionError.violation("an offer has content that belongs to no file") }
+        return current
     }
 
-    private func heldPart(of file: OpenFile, upTo size: UInt64, _ interruption: Interruption) throws -> HeldPart {
-        let heldSize = try file.status().size
-        if heldSize > size { try file.removeContents() }
-        guard heldSize > 0, heldSize <= size else { return HeldPart() }
-        return HeldPart(size: heldSize, digest: try interruption.digest(ofFirst: heldSize, readingWith: file.read))
-    }
-
-    /// Each new entry moves its folder's time, so that is set last.
-    private func leaveFolders(downTo depth: Int) throws {
-        while trail.count > depth, let time = folderTimes.popLast() {
-            let folder = try listingCursor.open(trail)
-            try folder.setModified(time)
-            if flushesEachEntry { try SavingFailure.syncing(folder.sync) }
-            trail.removeLast()
+    /// The file as one that is on the stage, with nothing held of it.
+    private mutating func dropHolding() throws -> StagedEntry {
+        let file = try oldestFile()
+        if case .current = file.holding {
+            throw SessionError.violation("the sender sends a file that was not asked for")
         }
+        if case .part(let part, _) = file.holding { earlierParts.passOver(part) }
+        current?.holding = .nothing
+        return file.entry
     }
 
-    private func beginFile(at start: UInt64) throws {
-        guard let listed = waiting.popFirst(), start == 0 || start == listed.heldSize else {
+    private mutating func change(to attributes: EntryAttributes) throws {
+        _ = try dropHolding()
+        try output.take()?.file.removeContents()
+        current?.entry.attributes = attributes
+        current?.entry.kind = .file
+    }
+
+    private mutating func beginFile(at start: UInt64, proof: [UInt8]) throws {
+        let file = try oldestFile()
+        let isProved = start == file.held?.size && (offer.summary.revision == .first || proof == file.held?.digest)
+        guard start == 0 || isProved else {
             throw SessionError.violation("the sender starts a file at an offset not asked for")
         }
-        let file = try contentCursor.open(listed.trail).file(listed.name, creation: .never)
-        if start < listed.heldSize { try file.removeContents() }
-        heldBytes -= listed.heldSize
-        tally.count(start, ofItem: listed.item, isResumed: true)
-        current = (listed, file, start)
+        tally.beginFile(at: start)
+        let folder = try cursor.open(file.entry.trail)
+        switch file.holding {
+        case .candidate(let status, _) where start == status.size:
+            current?.entry.kind = .matchedFile
+            return
+        case .part(let part, _) where start > 0:
+            try earlierParts.claim(part, as: file.entry.name, in: folder)
+            current?.holding = .nothing
+            if !part.isOwn { newUsage += start }
+            // It may have had its final time and mode already.
+            try folder.setModified(.now, of: EntryName(file.entry.name))
+            try folder.file(reading: EntryName(file.entry.name)).setMode(tree.mode(for: file.entry) | 0o600)
+        default: _ = try dropHolding()
+        }
+        output = (try folder.file(file.entry.name, creation: .never), start)
     }
 
-    private func write(_ bytes: ArraySlice<UInt8>) throws(SystemError) {
-        guard let (listed, file, offset) = current else { return }
-        try file.append(bytes, at: offset, of: listed.size)
-        current?.offset += UInt64(bytes.count)
+    private mutating func write(_ bytes: ArraySlice<UInt8>) throws(SystemError) {
+        guard let (file, offset) = output, let size = current?.entry.attributes.size else { return }
+        room.take(UInt64(bytes.count))
+        try file.append(bytes, at: offset, of: size)
+        output?.offset += UInt64(bytes.count)
         newUsage += UInt64(bytes.count)
-        tally.count(UInt64(bytes.count), ofItem: listed.item)
+        tally.count(bytes.count)
     }
 
-    private func endFile() throws {
-        guard let (listed, file, _) = current.take() else { return }
-        try file.setModified(listed.modified)
-        let status = try file.status()
-        if status.isExecutable != listed.isExecutable { try file.setExecutable(listed.isExecutable) }
-        if flushesEachEntry { try SavingFailure.syncing(file.flush) }
-        timeSum.add(status.modified)
-        tally.countFiles(ofItem: listed.item)
+    private mutating func endFile(_ end: OfferRecord.FileEnd) throws {
+        var file = try oldestFile()
+        defer { (current, output) = (nil, nil) }
+        switch (end, file.holding) {
+        case (.unchanged, .current):
+            tally.beginFile(at: file.entry.attributes.size)
+            tree.addUnchanged(file.entry)
+        case (.unchanged, _): throw SessionError.violation("the sender keeps back a file that was asked for")
+        case (.leftOut, .current): return tally.dropFile(ofItem: file.entry.item)
+        case (.leftOut, _):
+            _ = try dropHolding()
+            try cursor.open(file.entry.trail).removeFile(file.entry.name)
+            return tally.dropFile(ofItem: file.entry.item)
+        case (.whole, .candidate(let status, _)):
+            file.entry.localVersion = status.version
+            tree.countUnchanged()
+            try tree.add(file.entry)
+        case (.whole, _):
+            guard let (written, size) = output else { return }
+            file.entry.attributes.size = size
+            let mode = tree.mode(for: file.entry)
+            if try written.status().mode != mode { try written.setMode(mode) }
+            try tree.flush(written.flush)
+            try tree.add(file.entry)
+        }
+        tally.endFile(ofItem: file.entry.item)
     }
 }

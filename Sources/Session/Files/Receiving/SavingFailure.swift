@@ -3,7 +3,9 @@ enum SavingFailure: Error {
     case system(SystemError)
     case unsynced(SystemError)
     case noRoom(needed: UInt64)
-    case noPartialFile
+    case noRoomForEntries(needed: Int)
+    case removed
+    case changedMeanwhile
     case corrupt
 
     var code: SessionError.Code { if case .corrupt = self { .transferFailed } else { .file } }
@@ -13,18 +15,21 @@ enum SavingFailure: Error {
         switch self {
         case .system(let error), .unsynced(let error): error.reason
         case .noRoom(let needed): "the disk has no space for another \(needed) bytes"
-        case .noPartialFile: "the folder has been removed"
+        case .noRoomForEntries(let needed): "the disk has no space for another \(needed) files and folders"
+        case .removed: "another program has removed some of what had arrived; send it again"
+        case .changedMeanwhile: "a file was changed here during the update; send it again"
         case .corrupt: "what arrived does not match the sender's hash"
         }
     }
 
     /// After a failed sync the system still reads back what it has lost, and the next sync succeeds. A part that filled
     /// the disk goes too, or everything else on that disk would fail after it.
-    var spoilsPartialFile: Bool {
+    var spoilsParts: Bool {
         switch self {
         case .system(let error): error.isDiskFull || error.isInputOutputError
-        case .unsynced, .corrupt: true
-        case .noRoom, .noPartialFile: false
+        case .unsynced: true
+        // The next attempt compares each file.
+        case .corrupt, .noRoom, .noRoomForEntries, .removed, .changedMeanwhile: false
         }
     }
 

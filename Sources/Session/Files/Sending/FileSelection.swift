@@ -1,109 +1,120 @@
 /// The files and folders of an offer, counted and found readable before anything is sent.
 package struct FileSelection: Sendable {
-    /// The items with their sizes, and what is left out.
+    /// The items with their sizes, and what would be left out if nothing changed.
     package private(set) var report: TransferReport = TransferReport()
-    /// What the receiver will see of each item.
-    package private(set) var names: [String] = []
+    private(set) var items: [SourceItem] = []
+    /// Those of the named sources that are no items, since they cannot be sent.
+    private(set) var lostSources: [LeftOut] = []
     private(set) var totals: OfferTotals = OfferTotals()
     private(set) var timeSum: TimeSum = TimeSum()
-    private(set) var stamp: [UInt8] = []
+    private(set) var census: Census = Census()
+    private var stamp: [UInt8] = []
+    private var blockCount: UInt64 = 0
     private var label: String?
 
-    package init(paths: [String]) async throws {
+    package init(_ sources: [FileSource]) async throws {
         do {
-            self = try await Interruption.run(watching: nil) { try FileSelection(paths: paths, interruption: $0) }
+            self = try await Interruption.run(watching: nil) { try FileSelection(sources, interruption: $0) }
         } catch let problem as SourceProblem {
             throw problem.error
         }
     }
 
+    package init(paths: [String]) async throws { try await self.init(paths.map { .path(Array($0.utf8)) }) }
+
+    /// For a file that the peer's app is to get as `Event.file`.
     init(file path: String, named name: String?) async throws {
-        if let size = name?.utf8.count, !(1...FileName.maximumLength).contains(size) {
-            throw SessionError(.invalidArgument, "a file's name has 1 to 255 bytes of UTF-8, and this one has \(size)")
-        }
-        try await self.init(paths: [path])
-        guard summary.isOneFile else { throw SourceProblem(path: path, failure: .irregular).error }
-        label = name ?? names[0]
-        if let name { names = [FileName(offered: name).text] }
+        let irregular = SourceProblem(path: path, failure: .irregular).error
+        // A folder is refused before it is walked.
+        if await BlockingWork.run({ (try? FileStatus(path: path))?.kind == .folder }) { throw irregular }
+        try await self.init([.path(Array(path.utf8), named: name)])
+        guard summary.isOneFile else { throw irregular }
+        label = name ?? items[0].name
     }
 
     /// It blocks.
-    init(paths: [String], interruption: Interruption) throws {
-        try addItems(at: paths, interruption: interruption)
-        let hasher = try SHA256Hasher()
-        var walk = SourceWalk(report.items, names: names)
-        while let entry = try walk.next() {
+    init(_ sources: [FileSource], interruption: Interruption) throws {
+        guard sources.count <= OfferLimit.itemCount else { throw SessionError(.limitExceeded, "\(OfferLimit.items)") }
+        var candidates: [SourceItem] = []
+        for source in sources {
             try interruption.check()
-            guard !skip(entry.status.kind, at: entry.path) else { continue }
-            if entry.status.isRegular { _ = try walk.open(entry) }
-            count(entry)
-            guard totals.entryCount <= OfferLimit.entryCount else {
-                throw SourceProblem(path: entry.itemPath, failure: .beyond(.entries))
+            do {
+                if let item = try SourceItem(source) { candidates.append(item) }
+            } catch let leftOut as LeftOut {
+                lose(leftOut)
             }
-            hasher.update(stampPiece(for: entry))
         }
-        stamp = hasher.digest()
+        guard candidates.reduce(0, { $0 + $1.name.utf8.count }) <= OfferLimit.itemNameBytes else {
+            throw SessionError(.limitExceeded, "\(OfferLimit.itemNames)")
+        }
+        try survey(candidates, interruption)
+        guard items.isEmpty else { return }
+        if let first = lostSources.first { throw first.problem }
+        throw SessionError(.invalidArgument, "an offer needs a file or a folder")
     }
+
+    /// What the receiver will see of each item.
+    package var names: [String] { items.map(\.name) }
+    package var isSizeKnown: Bool { !items.contains { $0.kind == .pipe } }
 
     var summary: OfferSummary {
         OfferSummary(
-            name: names[0], itemCount: names.count, totals: totals, skippedCount: report.skippedCount, stamp: stamp,
-            label: label)
+            name: items[0].name, itemCount: items.count, totals: totals,
+            skippedCount: report.skippedCount + totals.linkCount, stamp: stamp, label: label, revision: .second,
+            blockCount: blockCount, isSizeKnown: isSizeKnown)
     }
 
-    private mutating func addItems(at paths: [String], interruption: Interruption) throws {
-        guard paths.count <= OfferLimit.itemCount else { throw SessionError(.limitExceeded, "\(OfferLimit.items)") }
-        for path in paths {
+    private mutating func survey(_ candidates: [SourceItem], _ interruption: Interruption) throws {
+        let hasher = try SHA256Hasher()
+        var builder = Census.Builder()
+        var walk = SourceWalk(candidates, checksAccess: true)
+        while let step = try walk.next() {
             try interruption.check()
-            let kind = try SourceProblem.naming(path) { try FileStatus(path: path).kind }
-            guard !skip(kind, at: path) else { continue }
-            report.items.append(TransferReport.Item(path: path, isFolder: kind == .folder))
-            names.append(try Self.name(of: path))
+            switch step {
+            case .entry(let entry):
+                try count(entry)
+                builder.add(entry)
+                hasher.update(Self.stampPiece(for: entry))
+            case .leftOut(let leftOut, _): report.skip(leftOut)
+            case .lostItem(_, let leftOut): lose(leftOut)
+            case .folderEnd: builder.endFolder()
+            }
         }
-        guard names.reduce(0, { $0 + $1.utf8.count }) <= OfferLimit.itemNameBytes else {
-            throw SessionError(.limitExceeded, "\(OfferLimit.itemNames)")
-        }
-        guard names.isEmpty else { return }
-        guard let path = paths.first else { throw SessionError(.invalidArgument, "an offer needs a file or a folder") }
-        throw SourceProblem(path: path, failure: .irregular)
+        (stamp, census) = (hasher.digest(), builder.census)
     }
 
-    /// The last component, or the folder's real name if that is `.` or `..`.
-    private static func name(of path: String) throws(SourceProblem) -> String {
-        let last = path.utf8.split(separator: UInt8(ascii: "/")).last.flatMap { String($0) } ?? ""
-        let name = FileName.isComponent(last) ? last : Folder.split(path).name
-        guard FileName.isComponent(name) else { throw SourceProblem(path: path, failure: .nameless) }
-        return FileName.fitting(name)
+    private mutating func lose(_ source: LeftOut) {
+        lostSources.append(source)
+        report.skip(source)
     }
 
-    private mutating func skip(_ kind: FileStatus.Kind, at path: @autoclosure () -> String) -> Bool {
-        guard kind == .symbolicLink || kind == .special else { return false }
-        report.skippedCount += 1
-        if report.skipped.count < TransferReport.listedSkips {
-            report.skipped.append(.init(path: path(), reason: kind == .special ? .specialFile : .symbolicLink))
+    private mutating func count(_ entry: SourceEntry) throws(SourceProblem) {
+        if entry.name == nil {
+            items.append(entry.source)
+            report.items.append(TransferReport.Item(path: entry.source.path, isFolder: entry.source.kind == .folder))
         }
-        return true
-    }
-
-    private mutating func count(_ entry: SourceEntry) {
-        guard entry.status.isRegular else { return totals.count(fileOfSize: nil) }
-        let sizeBefore = totals.size
-        totals.count(fileOfSize: entry.status.size)
-        timeSum.add(entry.status.modified)
-        report.items[entry.item].fileCount += 1
-        report.items[entry.item].size += totals.size - sizeBefore
-    }
-
-    /// No file can be edited or replaced without a new inode or time of change.
-    private func stampPiece(for entry: SourceEntry) -> [UInt8] {
-        var bytes = [UInt8(entry.depth)]
-        bytes.appendName(entry.name.map { FileName.fitting($0.text) } ?? names[entry.item])
-        bytes.appendInteger(entry.status.inode)
-        bytes.appendInteger(entry.status.size)
-        for time in [entry.status.modified, entry.status.changed] {
-            bytes.appendInteger(time.seconds)
-            bytes.appendInteger(time.nanoseconds)
+        let (added, sizeBefore) = (entry.record.totals, totals.size)
+        totals.add(added)
+        guard totals.entryCount <= OfferLimit.entryCount else {
+            throw SourceProblem(path: entry.source.path, failure: .beyond(.entries))
         }
+        guard added.fileCount > 0 else { return }
+        blockCount &+= (added.size + OfferTotals.blockSize - 1) / OfferTotals.blockSize
+        timeSum.add(entry.record.attributes.modified)
+        report.items[items.count - 1].fileCount += 1
+        report.items[items.count - 1].size += totals.size - sizeBefore
+    }
+
+    /// No file can be edited or replaced without a new inode or time of change. A pipe is never the same twice.
+    private static func stampPiece(for entry: SourceEntry) -> [UInt8] {
+        guard let status = entry.status else { return Cryptography.randomBytes(SHA256Hasher.digestSize) }
+        var bytes = [UInt8(entry.record.depth)]
+        bytes.reserveCapacity(128)
+        bytes.appendName(entry.name == nil ? entry.source.name : entry.record.name)
+        bytes.appendInteger(status.inode)
+        bytes.appendInteger(status.size)
+        bytes.appendTime(status.modified)
+        bytes.appendTime(status.changed)
         return bytes
     }
 }

@@ -1,111 +1,123 @@
-/// Turns the sources of an offer into the bytes of its channel. Its calls block, and one runs at a time.
-final class OfferSource: @unchecked Sendable {
+/// Turns the sources of an offer into the bytes of its channel, once the receiver has said to go on. Its calls block.
+struct OfferSource {
     /// A listing ends at these, so that two of them fit the window and both sides can hash at once.
     private static let listingLength: Int = OfferLimit.waitingFiles / 2
     private static let listingSize: UInt64 = 64 << 20
 
-    private(set) var tally: OfferTally
     private let selection: FileSelection
-    private let hasher: SHA256Hasher
-    private var walk: SourceWalk
+    private let revision: OfferRevision
+    private let givesHeads: Bool
+    private var feed: OfferFeed
+    private var report: TransferReport = TransferReport()
+    private var firstLostItem: LeftOut?
     private var listed: OfferTotals = OfferTotals()
-    /// If the totals have changed, this is the likeliest cause.
-    private var lastChanged: SourceEntry?
+    /// The changes of names that this side has made, for a receiver that will not report them.
+    private var ownRenamings: OfferOutcome = OfferOutcome()
     private var waiting: Queue<SourceEntry> = Queue()
     private var answers: Queue<HeldPart> = Queue()
-    private var opener: SourceOpener = SourceOpener()
-    private var current: (entry: SourceEntry, file: SourceFile, offset: UInt64)?
+    private var current: OutgoingFile?
 
-    init(_ selection: FileSelection) throws {
+    init(_ selection: FileSelection, revision: OfferRevision, givesHeads: Bool, hasher: SHA256Hasher) {
         self.selection = selection
-        hasher = try SHA256Hasher()
-        walk = SourceWalk(selection.report.items, names: selection.names)
-        tally = OfferTally(selection.report, totals: selection.totals)
+        self.revision = revision
+        self.givesHeads = givesHeads
+        feed = OfferFeed(
+            lister: OfferLister(selection, revision: revision),
+            tally: OfferTally(selection.report.items, of: selection.summary), hasher: hasher)
+        for source in selection.lostSources { report.skip(source) }
     }
 
+    var progress: TransferProgress { feed.tally.progress }
     var hasContent: Bool { current != nil || !answers.isEmpty }
 
-    func items() -> [UInt8] {
-        var output: [UInt8] = []
-        for (name, item) in zip(selection.names, selection.report.items) {
-            OfferRecord.item(OfferItem(name: name, isFolder: item.isFolder)).write(to: &output)
-        }
-        return hashed(output)
-    }
-
     /// The records of the next entries, or `nil` after the last. Each file among them needs an answer.
-    func nextListing(_ interruption: Interruption) throws -> (bytes: [UInt8], fileCount: Int)? {
-        var output: [UInt8] = []
+    mutating func nextListing(_ interruption: Interruption) throws -> (output: [[UInt8]], fileCount: Int)? {
         let before = listed
         while listed.entryCount - before.entryCount < Self.listingLength, listed.size - before.size < Self.listingSize,
-            let entry = try walk.next()
+            let listing = try feed.lister.next()
         {
             try interruption.check()
-            if entry.status.isRegular || entry.status.kind == .folder { try list(entry, in: &output) }
+            switch listing {
+            case .entry(let entry): list(entry)
+            case .leftOut(let sources): for source in sources { report.skip(source) }
+            case .lostItem(let item, let source):
+                feed.write(.absent)
+                feed.tally.lose(item)
+                lose(source, isItem: true)
+            }
         }
-        guard output.isEmpty else { return (hashed(output), listed.fileCount - before.fileCount) }
-        guard listed == selection.totals else { throw change }
-        return nil
+        return feed.size == 0 ? nil : (feed.takeOutput(), listed.fileCount - before.fileCount)
     }
 
-    func note(_ answer: HeldPart) { answers.append(answer) }
+    mutating func note(_ more: [HeldPart]) { for answer in more { answers.append(answer) } }
 
     /// About a chunk of the contents of the files that have been answered.
-    func nextContent(_ interruption: Interruption) throws -> [UInt8] {
-        var output: [UInt8] = []
-        while output.count < TransferChannel.chunkSize {
+    mutating func nextContent(_ interruption: Interruption) throws -> [[UInt8]] {
+        while feed.size < TransferChannel.chunkSize {
             if current == nil, let answer = answers.popFirst(), let entry = waiting.popFirst() {
-                try SourceProblem.naming(entry.path) { try begin(entry, after: answer, in: &output, interruption) }
+                current = OutgoingFile(entry, held: answer, revision: revision)
             }
-            guard let (entry, file, offset) = current else { break }
-            let count = min(file.size - offset, UInt64(TransferChannel.chunkSize))
-            let bytes = try SourceProblem.naming(entry.path) { try file.read(Int(count), at: offset) }
-            if output.isEmpty { output = bytes } else { output += bytes }
-            tally.count(count, ofItem: entry.item)
-            current = offset + count < file.size ? (entry, file, offset + count) : nil
-            if current == nil { tally.countFiles(ofItem: entry.item) }
+            guard var file = current.take() else { break }
+            do {
+                if try !file.advance(in: &feed, interruption) { current = file }
+            } catch {
+                let source = try LeftOut(path: file.entry.path, after: error)
+                guard revision == .second else { throw source.problem }
+                feed.write(.fileEnd(.leftOut))
+                feed.tally.dropFile(ofItem: file.entry.item)
+                lose(source, isItem: file.entry.name == nil)
+            }
+            // A pipe may keep the next call waiting.
+            if file.isPipe { break }
         }
-        return hashed(output)
+        return feed.takeOutput()
     }
 
-    func end() -> [UInt8] {
-        var output: [UInt8] = []
-        OfferRecord.end(digest: hasher.digest()).write(to: &output)
-        return output
+    /// The last bytes of the channel.
+    mutating func end() throws(SourceProblem) -> [UInt8] {
+        if let firstLostItem, feed.tally.lostItems.count == selection.items.count { throw firstLostItem.problem }
+        var announced = selection.totals
+        announced.linkCount = 0
+        if revision == .first, listed != announced {
+            throw SourceProblem(
+                path: selection.items.count == 1 ? selection.items[0].path : "the files", failure: .changed)
+        }
+        if revision == .second { feed.write(.skipped(count: report.skippedCount)) }
+        feed.tally.end()
+        return feed.takeEnd()
     }
 
-    private var change: SourceProblem { SourceProblem(path: lastChanged?.path ?? "", failure: .changed) }
+    /// A receiver of the first revision gives no outcome.
+    func report(after outcome: OfferOutcome?) -> TransferReport {
+        var report = report
+        report.items = feed.tally.arrivedItems
+        report.add(outcome ?? ownRenamings) { selection.items[$0].path }
+        return report
+    }
 
-    private func list(_ entry: SourceEntry, in output: inout [UInt8]) throws {
-        let status = entry.status
-        if lastChanged.map({ $0.status.changed < status.changed }) ?? true { lastChanged = entry }
-        listed.count(fileOfSize: status.isRegular ? status.size : nil)
-        guard listed.fits(in: selection.totals) else { throw change }
-        var record = OfferEntry(
-            depth: entry.depth, name: FileName.fitting(entry.name?.text ?? ""), modified: status.modified)
-        if status.isRegular {
-            let head = entry.depth > 0 ? [] : try SourceProblem.naming(entry.path, walk.open(entry).headDigest)
-            record.file = OfferEntry.File(size: status.size, isExecutable: status.isExecutable, headDigest: head)
+    private mutating func list(_ entry: SourceEntry) {
+        var record = entry.record
+        listed.add(record.totals)
+        if case .file = record.kind {
+            if record.depth == 0 || givesHeads { record.kind = .file(headDigest: headDigest(of: entry)) }
             waiting.append(entry)
         }
-        OfferRecord.entry(record).write(to: &output)
+        if record.isRenamed, revision == .first {
+            let path = entry.name.map { entry.trail.reduce("") { $0.joining($1.text) }.joining($0.text) } ?? ""
+            let newPath = entry.trail.reduce(entry.source.name) { $0.joining($1.text) }.joining(record.name)
+            ownRenamings.add(OfferOutcome.Note(kind: .nameUnusable, item: entry.item, path: path, newPath: newPath))
+        }
+        feed.write(.entry(record))
     }
 
-    private func begin(
-        _ entry: SourceEntry, after held: HeldPart, in output: inout [UInt8], _ interruption: Interruption
-    ) throws {
-        let file = try opener.file(entry)
-        let isPrefix =
-            try held.size > 0 && held.size <= file.size
-            && interruption.digest(ofFirst: held.size, readingWith: file.read) == held.digest
-        let start = isPrefix ? held.size : 0
-        OfferRecord.content(start: start).write(to: &output)
-        tally.count(start, ofItem: entry.item, isResumed: true)
-        current = (entry, file, start)
+    /// It only helps to resume. Whatever is wrong with the file shows when its content is due.
+    private mutating func headDigest(of entry: SourceEntry) -> [UInt8] {
+        let digest = entry.status == nil ? nil : try? SourceFile(feed.opener.open(entry)).headDigest()
+        return digest ?? Array(repeating: 0, count: SHA256Hasher.digestSize)
     }
 
-    private func hashed(_ bytes: [UInt8]) -> [UInt8] {
-        hasher.update(bytes)
-        return bytes
+    private mutating func lose(_ source: LeftOut, isItem: Bool) {
+        report.skip(source)
+        if isItem, firstLostItem == nil { firstLostItem = source }
     }
 }

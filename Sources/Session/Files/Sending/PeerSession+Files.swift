@@ -2,14 +2,14 @@ extension PeerSession {
     /// Sends files and folders as one offer, and returns once the peer has all of them verified and on disk. Cancel the
     /// task to cancel.
     ///
-    /// Names, empty folders, modification times and the run bit arrive too. Symbolic links inside folders and special
-    /// files are left out, and the report lists them. Sending the same paths after an interruption resumes. The
-    /// error's code is `declined`, `cancelled` or `timedOut` for the receiver's answer or lack of one, `transferFailed`
-    /// if the receiver could not save, `file` if a source is unreadable or changes, and `limitExceeded` for a tree
-    /// beyond the limits. Calls beyond `maximumChannels` wait.
+    /// Modes, modification times, empty folders and links that stay inside their folder arrive too. What cannot be sent
+    /// is left out while the rest arrives, so check the report's `isComplete`. Sending the same paths after an
+    /// interruption resumes. The error's code is `declined`, `cancelled` or `timedOut` for the receiver's answer or
+    /// lack of one, `transferFailed` if the receiver could not save, `file` if a path does not exist or no item can be
+    /// sent, and `limitExceeded` for a tree beyond the limits. Calls beyond `maximumChannels` wait.
     ///
     /// - Parameters:
-    ///   - paths: Files and folders. Each arrives under its last component.
+    ///   - paths: Files, folders and pipes. Each arrives under its last component.
     ///   - peer: A connected peer.
     ///   - progress: Called when the receiver has accepted, and after each piece, with the figures for the whole.
     @discardableResult
@@ -22,7 +22,7 @@ extension PeerSession {
     /// Sends an offer of one file, which the peer's app gets as `Event.file`. It ends and fails as `sendFiles` does.
     ///
     /// - Parameters:
-    ///   - path: A file.
+    ///   - path: A file, or a pipe.
     ///   - name: What the receiver sees, in 1 to 255 bytes. The default is the last component of `path`.
     ///   - peer: A connected peer.
     ///   - progress: Called when the receiver has accepted, and after each piece.
@@ -47,7 +47,7 @@ extension PeerSession {
         try Task.checkCancellation()
         let stream = try openChannel(.offer(selection.summary), to: peer)
         do {
-            var sending = try OfferSending(selection, over: stream, progress: progress)
+            var sending = OfferSending(selection, over: stream, progress: progress)
             return try await sending.run()
         } catch let problem as SourceProblem {
             stream.reset(.failed, "the sender cannot read a file: \(problem.failure.reason)")

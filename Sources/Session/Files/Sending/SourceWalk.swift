@@ -1,113 +1,148 @@
-/// A file or folder among the sources of an offer.
+/// A file, folder, link or pipe among the sources of an offer.
 struct SourceEntry: Sendable {
     let item: Int
-    let itemPath: String
+    let source: SourceItem
     /// The names that lead from the item to the entry's folder.
     var trail: [EntryName] = []
     /// It is `nil` for the item itself.
     var name: EntryName?
-    let status: FileStatus
+    /// It is `nil` for a pipe.
+    var status: FileStatus?
+    var record: OfferEntry
 
-    var depth: Int { name == nil ? 0 : trail.count + 1 }
-    var path: String { name.map { (trail + [$0]).reduce(itemPath) { $0.joining($1.text) } } ?? itemPath }
+    var path: String { source.path(to: name.map { trail + [$0] } ?? []) }
 }
 
-/// Why one of the sources of an offer cannot be sent.
-struct SourceProblem: Error {
-    let path: String
-    let failure: SourceFile.Failure
-
-    var error: SessionError {
-        let code: SessionError.Code = if case .beyond = failure { .limitExceeded } else { .file }
-        return SessionError(code, "cannot send \(path): \(failure.reason)")
-    }
-
-    static func naming<Value>(_ path: @autoclosure () -> String, _ body: () throws -> Value) throws -> Value {
-        do {
-            return try body()
-        } catch let error as SystemError {
-            throw SourceProblem(path: path(), failure: .system(error))
-        } catch let failure as SourceFile.Failure {
-            throw SourceProblem(path: path(), failure: failure)
-        }
-    }
+extension SourceItem {
+    func path(to trail: [EntryName]) -> String { trail.reduce(path) { $0.joining($1.text) } }
 }
 
-/// Opens the sources of an offer. It follows a link only in the path of an item. Its calls block.
+/// Opens the files of an offer. It follows a link only in the path of an item. Its calls block.
 struct SourceOpener {
     private var root: (item: Int, cursor: FolderCursor)?
 
-    mutating func folder(at trail: [EntryName], inItem item: Int, path: String) throws(SystemError) -> Folder {
+    mutating func open(_ entry: SourceEntry) throws(SystemError) -> OpenFile {
+        guard let location = entry.source.location else { return try OpenFile.standardInput() }
+        guard let name = entry.name else { return try location.file() }
         var cursor =
-            if let root, root.item == item { root.cursor } else { FolderCursor(root: try Folder(opening: path)) }
-        defer { root = (item, cursor) }
-        return try cursor.open(trail)
-    }
-
-    mutating func file(_ entry: SourceEntry) throws(SourceFile.Failure) -> SourceFile {
-        try SourceFile(asSeen: entry.status) { () throws(SystemError) in
-            guard let name = entry.name else { return try OpenFile(reading: entry.itemPath) }
-            return try folder(at: entry.trail, inItem: entry.item, path: entry.itemPath).file(reading: name)
-        }
+            if let root, root.item == entry.item { root.cursor } else { FolderCursor(root: try location.folder()) }
+        defer { root = (entry.item, cursor) }
+        return try cursor.open(entry.trail).file(reading: name)
     }
 }
 
-/// Goes through the sources of an offer, each folder before what is in it. It remembers only the folders that it is in,
-/// so its memory does not depend on how many files there are. Its calls block.
+/// Goes through the sources of an offer, each folder before what is in it. Its calls block.
 struct SourceWalk {
-    private struct Level {
-        let listing: FolderListing
-        let trail: [EntryName]
-        let pathSize: Int
+    enum Step {
+        case entry(SourceEntry)
+        /// It has a name if it lies in the present folder.
+        case leftOut(LeftOut, name: EntryName?)
+        case lostItem(Int, LeftOut)
+        /// All of the latest folder has come. The path is that folder's.
+        case folderEnd(path: String)
     }
 
-    private let items: [TransferReport.Item]
-    private let names: [String]
+    /// A pipe's own mode says nothing about its data, so that counts as private.
+    private static let pipeMode: FileMode = 0o600
+    private static let partsFolder: EntryName = EntryName(FileName.partsFolder)
+
+    private let items: [SourceItem]
+    private let checksAccess: Bool
     private var item: Int = -1
-    private var levels: [Level] = []
-    private var opener: SourceOpener = SourceOpener()
+    private var tree: TreeWalk?
+    /// The length on the wire of the path of each folder that the walk is in.
+    private var pathSizes: [Int] = []
+    private var hasListingFailed: Bool = false
 
-    init(_ items: [TransferReport.Item], names: [String]) {
+    /// Without `checksAccess`, a file that cannot be read shows only when it is opened.
+    init(_ items: [SourceItem], checksAccess: Bool) {
         self.items = items
-        self.names = names
+        self.checksAccess = checksAccess
     }
 
-    /// It gives links and special files too.
-    mutating func next() throws -> SourceEntry? {
-        while let level = levels.last {
-            let itemPath = items[item].path
-            func path(_ trail: [EntryName]) -> String { trail.reduce(itemPath) { $0.joining($1.text) } }
-            guard let name = try SourceProblem.naming(path(level.trail), level.listing.next) else {
-                levels.removeLast()
-                continue
+    mutating func next() throws -> Step? {
+        while !pathSizes.isEmpty {
+            let name: EntryName?
+            do { name = hasListingFailed ? nil : try tree?.next() } catch {
+                hasListingFailed = true
+                return .leftOut(try LeftOut(path: presentPath, after: error), name: nil)
             }
-            return try SourceProblem.naming(path(level.trail + [name])) {
-                let status = try opener.folder(at: level.trail, inItem: item, path: itemPath).status(of: name)
-                let entry = SourceEntry(item: item, itemPath: itemPath, trail: level.trail, name: name, status: status)
-                return try enter(entry, pathSize: level.pathSize + 1 + FileName.fitting(name.text).utf8.count)
+            guard let name else {
+                defer { leaveFolder() }
+                return .folderEnd(path: presentPath)
+            }
+            do {
+                if let entry = try visit(name) { return .entry(entry) }
+            } catch {
+                return .leftOut(try LeftOut(path: presentPath.joining(name.text), after: error), name: name)
             }
         }
         guard item + 1 < items.count else { return nil }
         item += 1
-        let path = items[item].path
-        return try SourceProblem.naming(path) {
-            let status = try FileStatus(path: path)
-            guard status.kind == (items[item].isFolder ? .folder : .regular) else { throw SourceFile.Failure.changed }
-            return try enter(SourceEntry(item: item, itemPath: path, status: status), pathSize: names[item].utf8.count)
+        do { return .entry(try visitItem()) } catch {
+            return .lostItem(item, try LeftOut(path: items[item].path, after: error))
         }
     }
 
-    mutating func open(_ entry: SourceEntry) throws -> SourceFile {
-        try SourceProblem.naming(entry.path) { try opener.file(entry) }
+    /// Goes on after the latest folder, with no step for its end.
+    mutating func leaveFolder() {
+        tree?.leave()
+        pathSizes.removeLast()
+        hasListingFailed = false
     }
 
-    private mutating func enter(_ entry: SourceEntry, pathSize: Int) throws -> SourceEntry {
-        guard entry.depth <= OfferLimit.deepestLevel else { throw SourceFile.Failure.beyond(.depth) }
-        guard pathSize <= OfferLimit.pathBytes else { throw SourceFile.Failure.beyond(.path) }
-        guard entry.status.kind == .folder else { return entry }
-        let trail = entry.name.map { entry.trail + [$0] } ?? []
-        let folder = try opener.folder(at: trail, inItem: item, path: entry.itemPath)
-        levels.append(Level(listing: try FolderListing(of: folder), trail: trail, pathSize: pathSize))
-        return entry
+    private var presentPath: String { items[item].path(to: tree?.trail ?? []) }
+
+    private mutating func visitItem() throws -> SourceEntry {
+        let source = items[item]
+        guard source.kind != .pipe, let location = source.location else {
+            try source.location?.checkReadable()
+            let attributes = EntryAttributes(modified: .now, mode: Self.pipeMode, size: .max)
+            let record = OfferEntry(
+                depth: 0, name: "", kind: .file(headDigest: []), attributes: attributes, isRenamed: source.isRenamed)
+            return SourceEntry(item: item, source: source, record: record)
+        }
+        let status = try location.status()
+        guard status.kind == (source.kind == .folder ? .folder : .regular) else { throw SourceFailure.changed }
+        if source.kind == .folder {
+            tree = try TreeWalk(root: location.folder())
+            pathSizes = [source.name.utf8.count]
+        } else if checksAccess {
+            try location.checkReadable()
+        }
+        let record = OfferEntry(
+            depth: 0, name: "", kind: source.kind == .folder ? .folder : .file(headDigest: []),
+            attributes: EntryAttributes(status), isRenamed: source.isRenamed)
+        return SourceEntry(item: item, source: source, status: status, record: record)
+    }
+
+    /// Gives `nil` for a folder of unfinished transfers, which are other people's.
+    private mutating func visit(_ name: EntryName) throws -> SourceEntry? {
+        guard let folder = try tree?.folder(), let trail = tree?.trail, name != Self.partsFolder else { return nil }
+        let status = try folder.status(of: name)
+        let sentName = FileName.fitting(name.text)
+        let pathSize = (pathSizes.last ?? 0) + 1 + sentName.utf8.count
+        guard trail.count < OfferLimit.deepestLevel else { throw SourceFailure.beyond(.depth) }
+        guard pathSize <= OfferLimit.pathBytes else { throw SourceFailure.beyond(.path) }
+        let kind: OfferEntry.Kind
+        switch status.kind {
+        case .regular:
+            if checksAccess { try folder.checkReadable(name) }
+            kind = .file(headDigest: [])
+        case .folder:
+            try tree?.enter(name)
+            pathSizes.append(pathSize)
+            kind = .folder
+        case .symbolicLink:
+            guard let target = try folder.target(ofLink: name),
+                LinkTarget(target)?.staysInItem(fromDepth: trail.count + 1) == true
+            else { throw SourceFailure.link }
+            kind = .link(target: target)
+        case .special: throw SourceFailure.irregular
+        }
+        let record = OfferEntry(
+            depth: trail.count + 1, name: sentName, kind: kind, attributes: EntryAttributes(status),
+            isRenamed: !name.isSpelled(sentName))
+        return SourceEntry(item: item, source: items[item], trail: trail, name: name, status: status, record: record)
     }
 }

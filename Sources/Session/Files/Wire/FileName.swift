@@ -1,6 +1,8 @@
 /// A name from the network, made safe to create in a folder and to show.
 struct FileName: Hashable {
     static let maximumLength: Int = 255
+    /// Where a receiver keeps unfinished transfers. It is never sent, and no sender can make one.
+    static let partsFolder: String = ".vicinity-partial"
     private static let longestSuffix: Int = 24
     private static let countedOneByOne: Int = 32
 
@@ -10,17 +12,15 @@ struct FileName: Hashable {
 
     /// For what goes straight into the receiver's folder, where a hidden file could configure its programs.
     init(offered: String) {
-        let components: [Substring.UnicodeScalarView] = offered[...].unicodeScalars.split { $0 == "/" || $0 == "\\" }
-        var scalars: [Unicode.Scalar] = (components.last.map(Array.init) ?? []).map { Self.isDeceptive($0) ? "_" : $0 }
-        // Trimming first keeps " .profile" from becoming a hidden file. Windows drops trailing dots and spaces itself.
-        scalars = Array(scalars.drop(while: \.properties.isWhitespace))
-        while let last = scalars.last, last == "." || last.properties.isWhitespace { scalars.removeLast() }
-        if scalars.first == "." { scalars.insert("_", at: 0) }
-        self.init(splitting: scalars.isEmpty ? Array("file".unicodeScalars) : scalars)
+        let name = offered.pathNames.last.flatMap { $0 == "." || $0 == ".." ? nil : $0 } ?? "file"
+        self.init(nested: name.utf8.first == UInt8(ascii: ".") ? "_" + name : name)
     }
 
-    /// For one path component inside a folder that was sent. It keeps its dots and spaces.
-    init(nested name: String) { self.init(splitting: name.unicodeScalars.map { Self.isDeceptive($0) ? "_" : $0 }) }
+    /// For one path component inside a folder that was sent. It keeps its dots.
+    init(nested name: String) {
+        let isReserved = name.utf8.first == UInt8(ascii: ".") && name.lowercased() == Self.partsFolder
+        self.init(splitting: (isReserved ? "_" + name : name).unicodeScalars.map { Self.isDeceptive($0) ? "_" : $0 })
+    }
 
     private init(splitting scalars: [Unicode.Scalar]) {
         var dot: Int = scalars.dropFirst().lastIndex(of: ".") ?? scalars.count
@@ -37,6 +37,12 @@ struct FileName: Hashable {
     /// Whether a name can stand for nothing but one entry of its folder.
     static func isComponent(_ name: String) -> Bool {
         !name.utf8.contains { $0 == 0 || $0 == UInt8(ascii: "/") } && !["", ".", ".."].contains(name)
+    }
+
+    /// What `init(nested:)` makes of a name, without the work for the usual one.
+    static func safe(_ name: String) -> String {
+        let isPlain = name.utf8.first != UInt8(ascii: ".") && name.utf8.allSatisfy { (0x20..<0x7f).contains($0) }
+        return isPlain ? name : FileName(nested: name).text
     }
 
     var text: String { numbered(1) }
@@ -74,11 +80,13 @@ struct FileName: Hashable {
         return Self.text(head) + tail
     }
 
-    /// Controls drive terminals, and the other two kinds make a name look like another.
+    /// Controls drive terminals, and the rest reorder a name or hide in it. The marks of direction stay, since they
+    /// move no letter and belong in Hebrew and Arabic names.
     private static func isDeceptive(_ scalar: Unicode.Scalar) -> Bool {
-        if scalar.isASCII { return scalar.value < 0x20 || scalar.value == 0x7f }
-        return scalar.properties.isBidiControl || scalar == "\u{200b}" || scalar == "\u{feff}"
-            || [.control, .lineSeparator, .paragraphSeparator].contains(scalar.properties.generalCategory)
+        switch scalar.value {
+        case 0..<0x20, 0x7f...0x9f, 0x200b, 0x2028...0x202e, 0x2066...0x2069, 0xfeff: true
+        default: false
+        }
     }
 
     private static func text(_ scalars: some Sequence<Unicode.Scalar>) -> String {

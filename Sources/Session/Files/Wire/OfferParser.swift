@@ -3,44 +3,52 @@ struct OfferParser {
     enum Event: Equatable {
         case item(OfferItem)
         case entry(OfferEntry)
-        /// The oldest waiting file begins. Its `bytes` and `contentEnd` follow.
-        case content(start: UInt64)
+        /// The next item is left out.
+        case absent
+        // The next four are about the oldest waiting file.
+        case change(EntryAttributes)
+        case content(start: UInt64, proof: [UInt8] = [])
         case bytes(ArraySlice<UInt8>)
-        case contentEnd
-        case end(isIntact: Bool)
+        case fileEnd(OfferRecord.FileEnd)
+        case end(isIntact: Bool, skippedCount: Int)
     }
 
     private let summary: OfferSummary
     private let hasher: SHA256Hasher
+    private var shape: OfferShape
     private var record: [UInt8] = []
-    private var items: [(nameSize: UInt8, isFolder: Bool)] = []
-    private var itemNameBytes: Int = 0
-    private var begunItemCount: Int = 0
-    private var totals: OfferTotals = OfferTotals()
-    /// The length of the path of each folder that can still get entries.
-    private var openFolders: [Int] = []
-    private var waitingSizes: Queue<UInt64> = Queue()
-    private var remainingContent: UInt64?
+    private var skippedCount: Int
+    /// The bytes of content that come before the next record.
+    private var remainingBytes: UInt64 = 0
+    /// In the first revision no record ends a file.
+    private var endsFileAfterBytes: Bool = false
     private(set) var hasEnded: Bool = false
 
     init(_ summary: OfferSummary) throws(SessionError) {
         guard summary.itemCount > 0 else { throw .violation("an offer has no items") }
         self.summary = summary
         hasher = try SHA256Hasher()
+        shape = OfferShape(summary)
+        skippedCount = summary.revision == .first ? summary.skippedCount : 0
     }
 
     /// Takes the next event off `input`, or all of `input` if it ends first.
     mutating func next(from input: inout ArraySlice<UInt8>) throws(SessionError) -> Event? {
-        if let remaining = remainingContent { return content(from: &input, remaining: remaining) }
-        guard !hasEnded || input.isEmpty else { throw .violation("an offer goes on after its end") }
-        guard fillRecord(to: OfferRecord.headerSize, from: &input),
-            fillRecord(to: OfferRecord.headerSize + (Int(record[1]) << 8 | Int(record[2])), from: &input)
-        else { return nil }
-        defer {
+        while true {
+            if remainingBytes > 0 { return bytes(from: &input) }
+            if exchange(&endsFileAfterBytes, with: false) { return try check(.fileEnd(.whole)) }
+            guard !hasEnded || input.isEmpty else { throw .violation("an offer goes on after its end") }
+            guard fillRecord(to: OfferRecord.headerSize, from: &input),
+                fillRecord(to: OfferRecord.headerSize + (Int(record[1]) << 8 | Int(record[2])), from: &input)
+            else { return nil }
+            let parsed = try FieldReader.reading(record) { [revision = summary.revision] fields throws(SessionError) in
+                try OfferRecord(reading: &fields, in: revision)
+            }
+            let event = try check(parsed)
             hasher.update(record)
             record.removeAll(keepingCapacity: true)
+            if let event { return event }
         }
-        return try check(FieldReader.reading(record, OfferRecord.init(reading:)))
     }
 
     private mutating func fillRecord(to size: Int, from input: inout ArraySlice<UInt8>) -> Bool {
@@ -50,82 +58,56 @@ struct OfferParser {
         return record.count >= size
     }
 
-    private mutating func content(from input: inout ArraySlice<UInt8>, remaining: UInt64) -> Event? {
-        guard remaining > 0 else {
-            remainingContent = nil
-            return .contentEnd
-        }
-        let piece = input.prefix(Int(clamping: remaining))
+    private mutating func bytes(from input: inout ArraySlice<UInt8>) -> Event? {
+        let piece = input.prefix(Int(clamping: remainingBytes))
         guard !piece.isEmpty else { return nil }
         input = input.dropFirst(piece.count)
-        remainingContent = remaining - UInt64(piece.count)
+        remainingBytes -= UInt64(piece.count)
         piece.withUnsafeBytes { hasher.update($0) }
         return .bytes(piece)
     }
 
-    private mutating func check(_ record: OfferRecord) throws(SessionError) -> Event {
-        switch (record, items.count < summary.itemCount) {
+    private mutating func check(_ record: OfferRecord) throws(SessionError) -> Event? {
+        switch (record, shape.needsItems) {
         case (.item(let item), true):
-            try add(item)
+            try shape.add(item)
             return .item(item)
         case (.item, false), (_, true):
             throw .violation("an offer does not have the \(summary.itemCount) items that it announced")
         case (.entry(let entry), _):
-            try place(entry)
-            try count(entry)
+            try shape.add(entry)
             return .entry(entry)
-        case (.content(let start), _):
-            guard let size = waitingSizes.popFirst(), start <= size else {
-                throw .violation("an offer has content that belongs to no file")
+        case (.absent, _):
+            try shape.skipItem()
+            return .absent
+        case (.change(let attributes), _):
+            try shape.changeFile(toSize: attributes.size)
+            return .change(attributes)
+        case (.content(let start, let proof), _):
+            let rest = try shape.beginFile(at: start)
+            if summary.revision == .first {
+                try expectBytes(rest)
+                endsFileAfterBytes = true
             }
-            remainingContent = size - start
-            return .content(start: start)
+            return .content(start: start, proof: proof)
+        case (.piece(let size), _):
+            try expectBytes(UInt64(size))
+            return nil
+        case (.fileEnd(let end), _):
+            try shape.endFile(end)
+            return .fileEnd(end)
+        case (.skipped(let count), _):
+            skippedCount = count
+            return nil
         case (.end(let digest), _):
-            guard totals == summary.totals, begunItemCount == items.count, waitingSizes.isEmpty else {
-                throw .violation("an offer holds less than it announced")
-            }
+            try shape.end()
             hasEnded = true
-            return .end(isIntact: digest == hasher.digest())
+            return .end(isIntact: digest == hasher.digest(), skippedCount: skippedCount)
         }
     }
 
-    private mutating func add(_ item: OfferItem) throws(SessionError) {
-        guard !items.isEmpty || item.name.utf8.elementsEqual(summary.name.utf8) else {
-            throw .violation("an offer does not begin with the name that it announced")
-        }
-        itemNameBytes += item.name.utf8.count
-        guard itemNameBytes <= OfferLimit.itemNameBytes else { throw .violation("\(OfferLimit.itemNames)") }
-        items.append((UInt8(item.name.utf8.count), item.isFolder))
-    }
-
-    private mutating func place(_ entry: OfferEntry) throws(SessionError) {
-        guard entry.depth <= OfferLimit.deepestLevel else { throw .violation("\(OfferLimit.depth)") }
-        guard entry.depth <= openFolders.count else { throw .violation("an entry of an offer lies in no folder") }
-        openFolders.removeLast(openFolders.count - entry.depth)
-        let pathSize: Int
-        if let folder = openFolders.last {
-            pathSize = folder + 1 + entry.name.utf8.count
-        } else {
-            guard begunItemCount < items.count, items[begunItemCount].isFolder == (entry.file == nil) else {
-                throw .violation("an entry of an offer is not the item that it announced")
-            }
-            pathSize = Int(items[begunItemCount].nameSize)
-            begunItemCount += 1
-        }
-        guard pathSize <= OfferLimit.pathBytes else { throw .violation("\(OfferLimit.path)") }
-        if entry.file == nil { openFolders.append(pathSize) }
-    }
-
-    private mutating func count(_ entry: OfferEntry) throws(SessionError) {
-        let room = summary.totals.size - totals.size
-        totals.count(fileOfSize: entry.file?.size)
-        guard entry.file?.size ?? 0 <= room, totals.fits(in: summary.totals) else {
-            throw .violation("an offer holds more than it announced")
-        }
-        guard let file = entry.file else { return }
-        guard waitingSizes.count < OfferLimit.waitingFiles else {
-            throw .violation("an offer lists more than \(OfferLimit.waitingFiles) files ahead of their content")
-        }
-        waitingSizes.append(file.size)
+    private mutating func expectBytes(_ count: UInt64) throws(SessionError) {
+        try shape.addBytes(count)
+        remainingBytes = count
     }
 }

@@ -9,6 +9,7 @@ struct StageRecord: Equatable {
     }
 
     static let usageSize: Int = 8
+    static let sealedSize: Int = 48
 
     /// About how many bytes of the disk the offer takes.
     var usage: UInt64 = 0
@@ -40,7 +41,5 @@ struct StageRecord: Equatable {
 struct TimeSum: Equatable {
     var value: UInt64 = 0
 
-    mutating func add(_ time: FileTime) {
-        value &+= UInt64(bitPattern: time.seconds) &* 1_000_000_000 &+ UInt64(time.nanoseconds)
-    }
+    mutating func add(_ time: FileTime) { value &+= time.wrappingNanoseconds }
 }

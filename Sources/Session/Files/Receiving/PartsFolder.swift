@@ -1,0 +1,71 @@
+/// The hidden folder in which all unfinished transfers into one folder wait. Its calls block.
+struct PartsFolder: Sendable {
+    let folder: Folder
+
+    init(_ folder: Folder) { self.folder = folder }
+
+    init?(existingIn destination: Folder) {
+        guard let folder = try? destination.existingSubfolder(EntryName(FileName.partsFolder)) else { return nil }
+        self.folder = folder
+    }
+
+    /// The folder beside a record that holds the offer's files.
+    static func stageName(for record: String) -> String { record + ".d" }
+
+    /// The records and partial files, running or not.
+    var names: [String] {
+        ((try? folder.names()) ?? []).filter {
+            $0.hasSuffix(StageName.recordSuffix) || $0.hasSuffix(StageName.partSuffix)
+        }
+    }
+
+    /// Those that no running transfer holds, the oldest first.
+    func idleEntries(sparing spared: String?) -> [PartialRetention.Entry] {
+        let now = SystemClock.sinceEpoch
+        let entries: [PartialRetention.Entry] = names.compactMap { name in
+            guard name != spared, let status = folder.status(of: name), status.isRegular else { return nil }
+            return whileIdle(name) { file in
+                let size = name.hasSuffix(StageName.recordSuffix) ? Self.head(of: file).usage : status.size
+                return PartialRetention.Entry(name: name, size: size, age: now - status.modified.sinceEpoch)
+            }
+        }
+        return entries.sorted { $0.age > $1.age }
+    }
+
+    /// Runs `body` with the file locked. It gives `nil` if a running transfer holds the file.
+    @discardableResult
+    func whileIdle<Value>(_ name: String, _ body: (OpenFile) -> Value) -> Value? {
+        guard let file = try? folder.file(name, creation: .never), (try? file.tryLock()) != false else { return nil }
+        return withExtendedLifetime(file) { body(file) }
+    }
+
+    func lastWriteOfRunningAttempt(like name: StageName) -> FileTime? {
+        names.filter { name.isSameAttempt(as: $0) && whileIdle($0) { _ in true } == nil }
+            .compactMap { folder.status(of: $0)?.modified }.max()
+    }
+
+    /// The record of this very offer, if it has been saved and its sender has not heard so.
+    func sealedRecord(like name: StageName, stamp: [UInt8]) -> String? {
+        names.first { record in
+            if case .unrelated = name.relation(to: record) { return false }
+            return whileIdle(record) { Self.head(of: $0).seal?.stamp == stamp } == true
+        }
+    }
+
+    /// The record goes last, so that no stage is left that nothing would prune.
+    func remove(_ name: String) {
+        if name.hasSuffix(StageName.recordSuffix), (try? folder.removeTree(Self.stageName(for: name))) == nil { return }
+        folder.removeFile(name)
+    }
+
+    func prune(sparing spared: String?) {
+        for name in PartialRetention().surplus(among: idleEntries(sparing: spared)) {
+            whileIdle(name) { _ in remove(name) }
+        }
+    }
+
+    /// A record without its placements.
+    static func head(of record: OpenFile) -> StageRecord {
+        StageRecord((try? record.read(StageRecord.sealedSize, at: 0)) ?? [])
+    }
+}

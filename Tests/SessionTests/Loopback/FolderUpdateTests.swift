@@ -1,0 +1,173 @@
+import Foundation
+import Testing
+
+@testable import Session
+
+@Suite(.timeLimit(.minutes(5)))
+struct FolderUpdateTests {
+    let scratch: ScratchFolder
+
+    init() throws {
+        scratch = try ScratchFolder()
+        for name in ["a.txt", "b.txt", "sub/c.txt"] { try scratch.write(sampleBytes(1_000), to: "album/\(name)") }
+    }
+
+    @discardableResult
+    func deliver(with pair: FilePair, updates: Bool = true) async throws -> Reports {
+        let sending = pair.send(all: [scratch["album"]])
+        let history = FolderHistory(at: scratch["history"], updates: updates)
+        let saved = try await pair.nextOfferOfSeveral().save(in: scratch["inbox"], history: history)
+        return (try await sending.value, saved)
+    }
+
+    func inode(_ name: String) throws -> UInt64 { try FileStatus(path: scratch[name]).inode }
+
+    @Test func onlyNewAndChangedFilesCrossAndNothingIsDeleted() async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair, updates: false)
+            let (untouched, replaced) = try (inode("inbox/album/b.txt"), inode("inbox/album/a.txt"))
+            try scratch.write(sampleBytes(1_000, seed: 2), to: "album/a.txt")
+            try scratch.write([1, 2, 3], to: "album/new/d.txt")
+            #expect(symlink("new/d.txt", scratch["album/latest"]) == 0)
+            let (sent, saved) = try await deliver(with: pair)
+            #expect(sent.items[0].size - sent.items[0].resumedBytes == 1_003)
+            #expect(sent.unchangedCount == 2)
+            #expect(saved.unchangedCount == 2)
+            #expect(sent.renamed.isEmpty)
+            #expect(try scratch.read("inbox/album/latest") == [1, 2, 3])
+            #expect(try scratch.snapshot("inbox/album") == scratch.snapshot("album"))
+            #expect(try inode("inbox/album/b.txt") == untouched)
+            #expect(try inode("inbox/album/a.txt") != replaced)
+            try FileManager.default.removeItem(atPath: scratch["album/sub"])
+            #expect(try await deliver(with: pair).sent.unchangedCount == 3)
+        }
+        #expect(scratch.names(in: "inbox") == ["album"])
+        #expect(scratch.names(in: "inbox/album/sub") == ["c.txt"])
+    }
+
+    @Test func aNewTimeOrModeAloneCrossesWithoutTheContent() async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            try scratch.setModified(5, of: "album/a.txt")
+            #expect(chmod(scratch["album/b.txt"], 0o600) == 0)
+            #expect(chmod(scratch["album/sub"], 0o700) == 0)
+            #expect(try await deliver(with: pair).sent.items[0].resumedBytes == 3_000)
+        }
+        #expect(try scratch.snapshot("inbox/album") == scratch.snapshot("album"))
+    }
+
+    @Test func aSourceEditedBehindItsOldSizeAndTimeIsSent() async throws {
+        try scratch.setModified(5, of: "album/a.txt")
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            try scratch.write(sampleBytes(1_000, seed: 2), to: "album/a.txt")
+            try scratch.setModified(5, of: "album/a.txt")
+            try await deliver(with: pair)
+        }
+        #expect(try scratch.read("inbox/album/a.txt") == sampleBytes(1_000, seed: 2))
+    }
+
+    @Test(arguments: [true, false])
+    func aFileChangedAtTheReceiverIsKeptBesideTheSendersAndNotCopiedAgain(sourceChanges: Bool) async throws {
+        try scratch.setModified(5, of: "album/a.txt")
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            try scratch.write(sampleBytes(1_000, seed: 3), to: "inbox/album/a.txt")
+            try scratch.setModified(5, of: "inbox/album/a.txt")
+            if sourceChanges { try scratch.write([7], to: "album/a.txt") }
+            let (sent, saved) = try await deliver(with: pair)
+            #expect(
+                sent.renamed == [
+                    .init(path: scratch["album/a.txt"], newPath: "album/a (2).txt", reason: .changedAtReceiver)
+                ])
+            #expect(saved.renamed.map(\.reason) == [.changedAtReceiver])
+            #expect(try scratch.read("inbox/album/a (2).txt") == scratch.read("album/a.txt"))
+            try scratch.write([8], to: "album/a.txt")
+            try await deliver(with: pair)
+        }
+        #expect(scratch.names(in: "inbox/album") == ["a (2).txt", "a.txt", "b.txt", "sub"])
+        #expect(try scratch.read("inbox/album/a.txt") == sampleBytes(1_000, seed: 3))
+        #expect(try scratch.read("inbox/album/a (2).txt") == [8])
+    }
+
+    @Test func anotherKeyGetsAndThenUpdatesAFolderOfItsOwn() async throws {
+        try await FilePair.with { try await deliver(with: $0) }
+        let first = try scratch.snapshot("inbox/album")
+        try await FilePair.with { pair in
+            for content: UInt8 in [1, 2] {
+                try scratch.write([content], to: "album/a.txt")
+                #expect(try await deliver(with: pair).sent.renamed.map(\.newPath) == ["album (2)"])
+            }
+        }
+        #expect(scratch.names(in: "inbox") == ["album", "album (2)"])
+        #expect(try scratch.snapshot("inbox/album") == first)
+        #expect(try scratch.read("inbox/album (2)/a.txt") == [2])
+    }
+
+    @Test(arguments: ["the user's folder", "a link", "a damaged record", "no wish to update"])
+    func aFolderThatIsNotKnownToBeThisSendersIsLeftAlone(cause: String) async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            if cause == "a damaged record" {
+                try scratch.write([1], to: "history/" + scratch.names(in: "history")[0])
+            } else if cause != "no wish to update" {
+                #expect(rename(scratch["inbox/album"], scratch["moved"]) == 0)
+                #expect(
+                    (cause == "a link"
+                        ? symlink("../moved", scratch["inbox/album"]) : mkdir(scratch["inbox/album"], 0o755)) == 0)
+            }
+            try scratch.write([1], to: "album/new")
+            try await deliver(with: pair, updates: cause != "no wish to update")
+        }
+        #expect(scratch.names(in: "inbox") == ["album", "album (2)"])
+        #expect(!FileManager.default.fileExists(atPath: scratch["inbox/album/new"]))
+    }
+
+    @Test func noLinkOfTheUsersIsFollowedReplacedOrLedThrough() async throws {
+        try scratch.write([9], to: "outside/c.txt")
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            for (name, target) in ["sub": "../../outside", "a.txt": "../../outside/c.txt"] {
+                try FileManager.default.removeItem(atPath: scratch["inbox/album/\(name)"])
+                #expect(symlink(target, scratch["inbox/album/\(name)"]) == 0)
+            }
+            #expect(symlink("../../outside", scratch["inbox/album/mine"]) == 0)
+            #expect(symlink("mine/c.txt", scratch["album/through"]) == 0)
+            let sent = try await deliver(with: pair).sent
+            #expect(Set(sent.renamed.map(\.newPath)) == ["album/sub (2)", "album/a (2).txt"])
+            #expect(sent.skipped == [.init(path: scratch["album/through"], reason: .symbolicLink)])
+        }
+        #expect(try scratch.snapshot("outside").count == 2)
+        #expect(try scratch.read("outside/c.txt") == [9])
+        #expect(try scratch.read("inbox/album/sub (2)/c.txt") == sampleBytes(1_000))
+    }
+
+    @Test func aLinkThatWasDeliveredFollowsItsSource() async throws {
+        try await FilePair.with { pair in
+            for target in ["a.txt", "sub"] {
+                unlink(scratch["album/current"])
+                #expect(symlink(target, scratch["album/current"]) == 0)
+                let sent = try await deliver(with: pair).sent
+                #expect(sent.renamed.isEmpty)
+            }
+        }
+        #expect(try FileManager.default.destinationOfSymbolicLink(atPath: scratch["inbox/album/current"]) == "sub")
+    }
+
+    @Test func aHistoryThatCannotBeWrittenFailsNothing() async throws {
+        try scratch.write([1], to: "history")
+        try await FilePair.with { for _ in 0..<2 { try await deliver(with: $0) } }
+        #expect(scratch.names(in: "inbox") == ["album", "album (2)"])
+    }
+
+    @Test func theVersionOneSampleOpens() throws {
+        let record = try DeliveryRecord(contents(ofFile: storedSample("delivery-v1")))
+        let file = DeliveryRecord.key(for: "a.txt", in: DeliveryRecord.key(for: "sub", in: 0))
+        #expect(record.sender.bytes == Array(0..<32))
+        #expect(record.name == "album")
+        #expect(record.folder == FolderIdentity(inode: 12, birth: FileTime(seconds: 1_700_000_000, nanoseconds: 5)))
+        #expect(record.size == 3_000)
+        #expect(record.rows == [file: DeliveryRecord.Row(sourceVersion: 7, localVersion: 8)])
+        #expect(record.names == [file: "a (2).txt"])
+    }
+}
