@@ -83,6 +83,45 @@ struct SimulatedAcceptPolicyTests {
         #expect(!host.states(of: newcomer).contains("connected"))
     }
 
+    /// Without a mesh nobody vouches, so each connection needs a yes from both of its ends.
+    @Test(arguments: seeds(12))
+    func whateverThePoliciesAndTheTimingPeersConnectExactlyIfBothSayYes(seed: UInt64) throws {
+        let network = SimulatedNetwork(seed: seed)
+        let policies = (0..<4).map { _ in [GroupRules.Accepting.everyone, .ask, .deciding][network.random(in: 0...2)] }
+        let peers = try policies.map { policy in
+            try network.add("peer", group: GroupRules(accepting: policy)) { $0.topology = .hostAndClients }
+        }
+        let answers = peers.map { _ in peers.map { _ in [true, true, false, nil][network.random(in: 0...3)] } }
+        for peer in peers {
+            peer.accepts = nil
+            for other in peers where other !== peer {
+                network.schedule(after: network.randomDelay() * network.random(in: 0...50)) { peer.see(other) }
+            }
+        }
+        var answered = peers.map { _ in 0 }
+        network.run(for: .seconds(100)) {
+            for (index, peer) in peers.enumerated() {
+                for (id, asker, _) in peer.invitations.dropFirst(answered[index]) {
+                    guard let answer = answers[index][peers.firstIndex { $0.id == asker }!] else { continue }
+                    network.schedule(after: .milliseconds(network.random(in: 0...2000))) {
+                        peer.handle(answer ? .session(peer.session, .accept(id, nil)) : .invitation(id, .decline))
+                    }
+                }
+                answered[index] = peer.invitations.count
+            }
+            return false
+        }
+        func saysYes(_ one: Int, to other: Int) -> Bool { policies[one] == .everyone || answers[one][other] == true }
+        for one in peers.indices {
+            for other in peers.indices where other != one {
+                let didConnect = peers[one].states(of: peers[other]).contains("connected")
+                #expect(didConnect == (saysYes(one, to: other) && saysYes(other, to: one)))
+                let questions = peers[one].invitations.count { $0.peer == peers[other].id }
+                #expect(questions <= 2, "\(policies[one]) is nagged by \(policies[other])")
+            }
+        }
+    }
+
     @Test func theAppsOwnInvitationIsAYes() throws {
         let (host, guest) = try (network.add("host", group: .asking), network.add("guest"))
         host.accepts = nil

@@ -1,19 +1,3 @@
-/// Who decides on the invitations that come to a port.
-enum PortOwner: Equatable {
-    case advertiser
-    case group(SessionID)
-    case mesh(SessionID)
-
-    var session: SessionID? {
-        switch self {
-        case .advertiser: nil
-        case .group(let session), .mesh(let session): session
-        }
-    }
-
-    var isMesh: Bool { if case .mesh = self { true } else { false } }
-}
-
 /// One invitation, in either direction, from its dial or its first byte until it has connected the two or ended.
 ///
 /// It owns the invitation's state, and takes each step that needs nobody else. A method does nothing in the wrong state.
