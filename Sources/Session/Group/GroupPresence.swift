@@ -31,6 +31,7 @@ final class GroupPresence: @unchecked Sendable {
             session.localPeer, type: type, discoveryInfo: configuration.discoveryInfo, report: driver.show)
     }
 
+    var isOpen: Bool { loop.withLock { !isClosed } }
     var isRunning: Bool { loop.withLock { port.number != nil } }
 
     func start() throws(SessionError) {

@@ -40,7 +40,7 @@ public final class PeerGroup: Sendable {
 
     deinit {
         // The last reference can go while the lock is held.
-        Task { [presence] in await presence.close() }
+        Task { [presence] in if presence.isOpen { await presence.close() } }
     }
 
     /// What happens. An app need not read it: events that are out of date are dropped. It ends at

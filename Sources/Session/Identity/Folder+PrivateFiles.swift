@@ -37,13 +37,12 @@ extension Folder {
     }
 
     /// A writer holds its draft's lock, which tells the draft from one that a killed writer has left.
-    private func makeDraft() throws(SystemError) -> (name: String, file: OpenFile) {
-        while true {
-            let name = Self.draftPrefix + String(UInt64.random(in: .min ... .max), radix: 16)
-            let file = try file(name, creation: .always, access: .owner)
-            // Another writer can sweep it away before it is locked. Where there are no locks, nobody sweeps.
-            if (try? file.tryLock()) != false, status(of: name) != nil { return (name, file) }
-        }
+    private func makeDraft(retries: Int = 3) throws(SystemError) -> (name: String, file: OpenFile) {
+        let name = Self.draftPrefix + String(UInt64.random(in: .min ... .max), radix: 16)
+        let file = try file(name, creation: .always, access: .owner)
+        // Another writer can sweep it away before it is locked. Where there are no locks, nobody sweeps.
+        let isSwept = (try? file.tryLock()) == false || status(of: name) == nil
+        return isSwept && retries > 0 ? try makeDraft(retries: retries - 1) : (name, file)
     }
 
     private func removeAbandonedDrafts() {

@@ -152,6 +152,7 @@ def test_python_pairs_as_the_holder(a, b):
     ticket, party = Ticket.parse(serve(a, "--pair").wait_for("ticket")["ticket"]), Party("Zoë")
     with Peer(dial(b, a), party, is_inviter=True) as python:
         python.send("ticket", secret=bytes(16))
+        python.send("resumable", **python.resumable)
         python.send("invite", flags=0, timeoutMilliseconds=9000, maximumMessageSize=1, meshPort=0, addresses=[])
         assert python.expect("close")["reason"] == 14
     with Peer(dial(b, a), party, is_inviter=True) as python:
