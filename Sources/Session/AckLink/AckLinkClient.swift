@@ -59,6 +59,9 @@ public final class AckLinkClient: Sendable {
     /// The address that the server answers from, while connected.
     public var server: Endpoint? { driver.loop.withLock { driver.machine.server } }
 
+    /// Whether the latest message has had no ack so far. After `flush()`, none will come.
+    package var isLastMessageUnacknowledged: Bool { driver.loop.withLock { driver.machine.unacknowledgedLast != nil } }
+
     /// Returns once the handshake is done. Throws the ``AckLinkError`` that ended the link, or `CancellationError`.
     public func waitUntilConnected() async throws {
         try await driver.loop.wait { driver.observe(needsOutcomes: false, resuming: $0) }

@@ -17,7 +17,8 @@ enum LinkConnectCommand {
         summary: "Send lines over the acknowledged UDP link, and show its strength",
         details: [
             "Each input line is sent once, unencrypted, and is not repeated if it is lost. A line of more than 1024 "
-                + "bytes or with a keyword in it is reported and skipped. The link closes when input ends."
+                + "bytes or with a keyword in it is reported and skipped. The link closes when input ends, and "
+                + "the exit code is 5 if the last line was not acknowledged."
         ],
         operands: [.linkType],
         options: [address, name, server, port, timeout, keepAlive, window, silentClose, .keywordPrefix, .discovery]
@@ -53,6 +54,9 @@ enum LinkConnectCommand {
         }
         let sent: Result<Void, any Error> = await sender.result
         if let cause = link.state.cause, cause.code != .serverLeft { throw cause }
+        if link.isLastMessageUnacknowledged, !Lifetime.isStopping {
+            throw Failure(.connectionLost, "the last line was not acknowledged, so it may not have arrived")
+        }
         try sent.get()
     }
 

@@ -14,6 +14,21 @@ struct AckLinkStrengthTests {
         #expect(bench.sent.count == pattern.count, "nothing is sent twice")
     }
 
+    @Test(arguments: [("", false), ("+", false), ("-+", false), ("-", true), ("++-", true)], [5, 3000])
+    func theLastMessageIsKnownToLackItsAck(sample: (pattern: String, isMissed: Bool), interval: Int) throws {
+        var bench = try AckLinkClientBench.connected()
+        try bench.play(sample.pattern, every: interval)
+        #expect((bench.machine.unacknowledgedLast != nil) == sample.isMissed)
+    }
+
+    @Test func theAckOfAKeepAliveDoesNotCountForTheLastMessage() throws {
+        var bench = try AckLinkClientBench.connected { $0.keepAliveInterval = .seconds(1) }
+        try bench.send()
+        bench.run(until: 1001)
+        bench.receive("dscv_ack")
+        #expect(bench.machine.unacknowledgedLast != nil)
+    }
+
     @Test(arguments: [(1999, 100), (2000, 80)])
     func anAckCountsForTwoSeconds(delay: Int, strength: Int) throws {
         var bench = try AckLinkClientBench.connected()

@@ -27,6 +27,8 @@ struct AckLinkClientMachine {
     private var association: Association?
     private var outputs: [Output] = [.event(.state(.connecting))]
     private(set) var state: AckLinkClient.State = .connecting
+    /// The meter's number for the application's latest message, until that is acknowledged.
+    private(set) var unacknowledgedLast: Int?
 
     init(name: String, configuration: AckLinkClient.Configuration) throws(AckLinkError) {
         try configuration.validate()
@@ -66,6 +68,7 @@ struct AckLinkClientMachine {
     mutating func send(_ datagram: [UInt8], now: Instant) {
         association?.settledBy = now + AckLinkTiming.ackTimeout
         sendCounted(datagram, now: now)
+        unacknowledgedLast = association?.meter.sentCount
     }
 
     mutating func handle(_ datagram: [UInt8], from source: Endpoint, on path: Int, now: Instant) {
@@ -127,7 +130,10 @@ struct AckLinkClientMachine {
 
     private mutating func handleFromServer(_ datagram: AckLinkKeywords.Datagram, now: Instant) {
         switch datagram {
-        case .ack: if association?.meter.noteAck(at: now) == true { outputs.append(.event(.strength(strength))) }
+        case .ack:
+            guard let number = association?.meter.noteAck(at: now) else { return }
+            if number == unacknowledgedLast { unacknowledgedLast = nil }
+            outputs.append(.event(.strength(strength)))
         case .text(let text): outputs.append(.event(.message(text)))
         case .goodbye: end(.disconnected(AckLinkError(.serverLeft, "the server said goodbye")), sayingGoodbye: false)
         case .greeting, .shake, .junk: break

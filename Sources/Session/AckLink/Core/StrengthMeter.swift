@@ -7,6 +7,7 @@ struct StrengthMeter {
 
     private struct Message {
         let sentAt: Instant
+        let number: Int
         var isAcknowledged: Bool = false
     }
 
@@ -15,6 +16,7 @@ struct StrengthMeter {
     /// In the order sent, from the oldest that still waits for its ack. Outcomes count in this order too.
     private var open: ArraySlice<Message> = []
     private var roundTrip: TimeSpan
+    private(set) var sentCount: Int = 0
 
     /// A new link counts as a full window of acks, so that one early loss does not end it.
     init(window: Int, roundTrip: TimeSpan) {
@@ -35,16 +37,17 @@ struct StrengthMeter {
     var newestUnacknowledged: Instant? { open.last.flatMap { $0.isAcknowledged ? nil : $0.sentAt } }
 
     mutating func noteSent(at now: Instant) {
-        open.append(Message(sentAt: now))
+        sentCount += 1
+        open.append(Message(sentAt: now, number: sentCount))
     }
 
-    /// Returns false for an ack that no message is waiting for.
+    /// Gives the number of the message that the ack is for, from 1, or `nil` if none is waiting for one.
     ///
     /// An ack does not say which message it is for. Always crediting the oldest would push every loss to the end of
     /// a stream, where five of them would end a healthy link. So an ack that comes about one round trip after some
     /// message goes to that one, and only any other goes to the oldest of the latest unanswered run.
-    mutating func noteAck(at now: Instant) -> Bool {
-        guard let newest = open.lastIndex(where: { !$0.isAcknowledged }) else { return false }
+    mutating func noteAck(at now: Instant) -> Int? {
+        guard let newest = open.lastIndex(where: { !$0.isAcknowledged }) else { return nil }
         let oldest: Int = open[..<newest].lastIndex(where: \.isAcknowledged).map { $0 + 1 } ?? open.startIndex
         func age(_ index: Int) -> TimeSpan { now - open[index].sentAt }
         let prompt: Int? = (oldest...newest).filter { age($0) <= roundTrip * 2 + AckLinkTiming.ackJitter }
@@ -52,8 +55,8 @@ struct StrengthMeter {
         let credited: Int = prompt ?? oldest
         roundTrip += (age(credited) - roundTrip) / (prompt == nil ? 1 : 4)
         open[credited].isAcknowledged = true
-        countAcknowledged()
-        return true
+        defer { countAcknowledged() }
+        return open[credited].number
     }
 
     /// Counts the oldest open message as missed, and returns each strength that this leads to.
