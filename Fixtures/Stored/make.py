@@ -46,6 +46,13 @@ def main() -> None:
 
     (FOLDER / "trust-v1").write_bytes(trust_store(bytes.fromhex(peer_id["fingerprint"])))
 
+    known = [
+        {"version": 1},
+        {"peer": "Bob", "id": hashlib.sha256(OTHER_PUBLIC_KEY).hexdigest(), "role": "receiver"},
+        {"peer": NAME, "id": peer_id["fingerprint"], "role": "sender"},
+    ]
+    (FOLDER / "known-peers-v1").write_text("".join(json.dumps(line) + "\n" for line in known))
+
     whole = bytes(index % 251 for index in range(3000))
     offer = len(whole).to_bytes(8, "big") + hashlib.sha256(whole).digest() + b"sample.bin"
     (FOLDER / f"v1-{hashlib.sha256(offer).hexdigest()[:32]}.part").write_bytes(whole[:1000])

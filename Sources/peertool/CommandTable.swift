@@ -13,6 +13,8 @@ extension Command {
         ReceiveCommand.command,
         SendCommand.command,
         ChatCommand.command,
+        KnownCommands.list,
+        KnownCommands.forget,
         TrustCommands.list,
         TrustCommands.forget,
         TrustCommands.ticket,

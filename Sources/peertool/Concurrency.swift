@@ -53,7 +53,7 @@ func ensuring<Value>(_ body: () async throws -> Value, cleanUp: () async -> Void
 }
 
 /// Lets tasks use something one at a time, in the order in which they asked.
-struct Turn: Sendable {
+struct OneAtATime: Sendable {
     private let queue: Watched<[Int]> = Watched([])
 
     func take<Value>(_ body: () async throws -> Value) async throws -> Value {

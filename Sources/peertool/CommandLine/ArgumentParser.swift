@@ -64,8 +64,7 @@ struct ArgumentParser {
         }
         for (index, value) in operands.enumerated() {
             let operand: Operand = command.operands[min(index, command.operands.count - 1)]
-            try check(value, is: operand.kind, for: operand.name)
-            arguments.values[operand.name, default: []].append(value)
+            arguments.values[operand.name, default: []].append(try read(value, as: operand.kind, for: operand.name))
         }
         return .run(command, arguments)
     }
@@ -86,13 +85,16 @@ struct ArgumentParser {
         guard let value = attached ?? (nextIsFlag ? nil : rest.popFirst()) else {
             throw .usage("\(option.name) needs a value: \(option.name) \(valueName)")
         }
-        try check(value, is: option.kind, for: option.name)
-        return value
+        return try read(value, as: option.kind, for: option.name)
     }
 
-    private func check(_ value: String, is kind: ValueKind, for name: String) throws(Failure) {
-        guard case .choice(let choices) = kind, !choices.contains(value) else { return }
-        throw .usage("\(name) must be \(choices.listed("or")), not '\(value)'")
+    private func read(_ value: String, as kind: ValueKind, for name: String) throws(Failure) -> String {
+        switch kind {
+        case .file, .directory: return try Home.expandingTilde(in: value)
+        case .choice(let choices) where !choices.contains(value):
+            throw .usage("\(name) must be \(choices.listed("or")), not '\(value)'")
+        default: return value
+        }
     }
 
     private func unknownCommand(_ word: String) -> Failure {

@@ -28,14 +28,15 @@ enum AdvertiseCommand {
 
     private static func run(_ arguments: Arguments) async throws {
         let chosen = arguments[accept].flatMap(Doorkeeper.Policy.init)
-        let policy = chosen ?? arguments.defaultAcceptPolicy
+        // Behind a trust store, "all" is all whom it remembers.
+        let policy = chosen ?? (arguments.has(.trust) ? .all : .ask)
         try arguments.forbid(.pipe, with: echo)
         if arguments.has(.pipe), policy == .ask, !InputFile.standardInput.isTerminal {
             throw Failure.usage("--accept ask cannot ask while --pipe reads standard input; add --accept all")
         }
-        let configuration = try arguments.sessionConfiguration(
-            transfers: arguments.has(.saveTo) || arguments.has(.pipe))
-        let host = try await Host(arguments, accept: chosen)
+        let configuration = try arguments.sessionConfiguration()
+        let type = try ServiceType(arguments.required(.serviceType))
+        let host = try await Host(arguments, type: type, accept: chosen, takesFiles: arguments.has(.saveTo))
         if let folder = arguments[.saveTo] { try Paths.requireWritableFolder(folder) }
         if arguments.has(.pipe) { Pipe.prepare() }
         let behaviour = Conversation.Behaviour(

@@ -39,7 +39,11 @@ enum BrowseCommand {
         run: run)
 
     private static func run(_ arguments: Arguments) async throws {
-        let types: [ServiceType] = try arguments.all(type).map { try ServiceType(lenient: $0) }
+        let typed = try arguments.all(type).map { try SubtypedType($0, isLenient: true) }
+        let (types, subtypes) = (typed.map(\.base), Set(typed.map { $0.subtypes(and: arguments.all(subtype)) }))
+        guard subtypes.count <= 1, subtypes.allSatisfy({ $0.count <= 1 }) else {
+            throw Failure.usage("browse takes one subtype, for all of its types")
+        }
         let limit: Duration? = try arguments.seconds(timeout)
         let count: Int? = try arguments.integer(count, in: 1...Int.max)
         if types.isEmpty, arguments.has(subtype) { throw Failure.usage("--subtype needs a TYPE") }
@@ -50,7 +54,7 @@ enum BrowseCommand {
             let browser: ServiceBrowser =
                 try types.isEmpty
                 ? engine.browseAllTypes(includingUnresolved: true)
-                : engine.browse(types: types, subtype: arguments[subtype]?.precomposed, includingUnresolved: true)
+                : engine.browse(types: types, subtype: subtypes.first?.first, includingUnresolved: true)
             await table?.start()
             var tally: Tally = await withCancellation(after: limit) { await follow(browser, upTo: count, in: table) }
             // A short timeout ends before the library would have told of these.

@@ -25,13 +25,19 @@ enum ChatCommand {
         let type: ServiceType = try ServiceType(arguments.required(.serviceType))
         var configuration = PeerGroup.Configuration(inviting: .everyone, accepting: .everyone)
         configuration.session = try arguments.sessionConfiguration()
-        let group = try PeerGroup(await arguments.localPeer(publishes: true), type: type, configuration: configuration)
+        let discovery = try arguments.discovery(publishes: true)
+        let localPeer = try await arguments.localPeer(discovery: discovery)
+        let group = try PeerGroup(localPeer, type: type, configuration: configuration)
         let conversation: Conversation = Conversation(group.session, Conversation.Behaviour(notesHandshakes: false))
         try group.start()
         try await conversation.hold {
             try await ensuring {
                 try await race(
                     { try await follow(group, type: type) },
+                    {
+                        if arguments.has(.identity) { try await warnOfClone(of: localPeer.id, type, discovery) }
+                        try await waitUntilCancelled()
+                    },
                     { try await sendInput(to: group, in: conversation, delivery: arguments.delivery) })
             } cleanUp: {
                 await group.close()
@@ -50,6 +56,14 @@ enum ChatCommand {
             case .failed(let error): throw error
             default: break
             }
+        }
+    }
+
+    /// Two members with one key never meet, and the others take them for one.
+    private static func warnOfClone(of own: PeerID, _ type: ServiceType, _ discovery: any PeerDiscovery) async throws {
+        try await PeerFinder.browsing(type, with: discovery, as: own) { finder in
+            let address = try await finder.clone.first { $0?.addressOfAnotherMachine }
+            Console.warn("the member at \(address) \(PeerFinder.sameKeyAdvice)")
         }
     }
 
@@ -90,7 +104,7 @@ enum ChatCommand {
             // A pipe can wait, so it is never read so far ahead that the group would have to give lines up.
             let isHeld = delivery == .reliable && !group.awayMembers.isEmpty && (isTyped || heldBytes <= 1 << 20)
             if isAlone, !isHeld, isTyped { Console.warn("nobody is here to read that") }
-            if !isHeld, !isTyped { try await conversation.progress.wait { !$0.connected.isEmpty } }
+            if !isHeld, !isTyped { try await conversation.progress.wait { !$0.connections.isEmpty } }
             do {
                 if delivery == .reliable {
                     try await group.broadcast(line)

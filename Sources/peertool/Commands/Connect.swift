@@ -4,7 +4,8 @@ enum ConnectCommand {
     private static let send: Option = Option("--send", value: "TEXT", "Send TEXT as a message", repeats: true)
     private static let file: Option = Option(
         "--file", value: "PATH", "Send a file or a folder", kind: .file, repeats: true)
-    private static let wait: Option = Option("--wait", value: "N", "Wait for N incoming messages before leaving")
+    private static let wait: Option = Option(
+        "--wait", value: "N", "Wait for N incoming messages before leaving, or for --timeout")
 
     static let command: Command = Command(
         name: "connect",
@@ -12,7 +13,7 @@ enum ConnectCommand {
         details: [
             """
             With --send or --file it delivers them and exits. Otherwise it sends each line of input as a message, \
-            until input ends. Without PEER, a terminal offers a picker, and a script gets the only peer there is.
+            until input ends. Without PEER, a terminal shows a picker, and a script gets the only peer there is.
             """
         ],
         operands: Inviter.operands,
@@ -43,8 +44,8 @@ enum ConnectCommand {
         let selection = isOffer ? try await Upload.select(paths) : nil
         if let folder = arguments[.saveTo] { try Paths.requireWritableFolder(folder) }
         if arguments.has(.pipe) { Pipe.prepare() }
-        let configuration = try arguments.sessionConfiguration(
-            transfers: [file, .saveTo, .pipe].contains(where: arguments.has))
+        let configuration = try arguments.sessionConfiguration()
+        let limit = try arguments.seconds(Inviter.timeout)
         let conversation: Conversation = Conversation(
             try await inviter.localPeer(), configuration,
             Conversation.Behaviour(
@@ -59,15 +60,14 @@ enum ConnectCommand {
             if arguments.has(.pipe) {
                 return try await Pipe.open(to: peer, in: conversation)
             }
-            try await sendMessages(arguments, to: peer, in: conversation)
+            let replies = AwaitedReplies(count: expected, limit: limit, in: conversation)
+            try await sendMessages(arguments, to: peer, in: conversation, awaiting: replies)
             if let selection {
-                try await Upload.send(selection, to: peer, in: session)
+                try await Upload.send(selection, to: peer, in: session, answerWithin: limit)
             } else if let path = paths.first {
                 try await Upload.sendFile(at: path, to: peer, in: session)
             }
-            try await conversation.progress.wait { $0.messageCount >= expected || $0.firstDeparture != nil }
-            let progress: Conversation.Progress = conversation.progress.value
-            if let reason = progress.firstDeparture, progress.messageCount < expected { throw reason }
+            try await replies.wait()
         }
     }
 
@@ -89,9 +89,9 @@ enum ConnectCommand {
     }
 
     /// Returns once the peer has them all.
-    private static func sendMessages(_ arguments: Arguments, to peer: PeerID, in conversation: Conversation)
-        async throws
-    {
+    private static func sendMessages(
+        _ arguments: Arguments, to peer: PeerID, in conversation: Conversation, awaiting replies: AwaitedReplies
+    ) async throws {
         let (session, delivery): (PeerSession, PeerSession.Delivery) = (conversation.session, arguments.delivery)
         for text in arguments.all(send) { try await session.send(Array(text.utf8), to: peer, delivery: delivery) }
         if !arguments.has(send), !arguments.has(file) {
@@ -99,9 +99,10 @@ enum ConnectCommand {
                 {
                     var lines: TypedLines = TypedLines(prompt: "> ")
                     while let line = try await lines.next() {
-                        try await session.send(line, to: peer, delivery: delivery)
+                        try await replies.pausing { try await session.send(line, to: peer, delivery: delivery) }
                     }
                 },
+                { try await replies.failWhenOverdue() },
                 { throw try await conversation.firstDeparture() })
         }
         try await session.flush(to: peer)

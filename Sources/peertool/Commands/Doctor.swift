@@ -4,6 +4,8 @@ enum DoctorCommand {
     private static let type: Operand = Operand("TYPE", "Also look for a service of this type", required: false)
     private static let peer: Operand = Operand("PEER", "The peer or instance to look for", required: false)
     private static let address: Option = Option("--address", value: "HOST:PORT", "Also try this TCP port")
+    private static let identity: Option = Option(
+        Option.identity.name, value: "FILE", "Also check that the peer does not have this same key", kind: .file)
     private static let timeout: Option = Option("--timeout", value: "S", "Wait S seconds in each step (default 2)")
 
     static let command: Command = Command(
@@ -17,10 +19,11 @@ enum DoctorCommand {
             """
         ],
         operands: [type, peer],
-        options: [address, timeout] + Option.network,
+        options: [address, identity, timeout] + Option.network,
         examples: [
             Command.Example("Why do I see nothing?", "peertool doctor"),
             Command.Example("Why can I not reach alice?", "peertool doctor nearby-devices alice"),
+            Command.Example("Why can I not send to desk?", "peertool doctor \(ReceiveCommand.defaultType) desk"),
         ],
         run: run)
 
@@ -28,6 +31,7 @@ enum DoctorCommand {
         let type: ServiceType? = try arguments[type].map { try ServiceType(lenient: $0) }
         let address: HostAndPort? = try arguments[address].map(HostAndPort.init)
         let timeout: Duration = try arguments.seconds(timeout) ?? .seconds(2)
+        let ownKey = try arguments[identity].map { try PeerIdentity.load(from: $0).peerID.fingerprint.description }
         let interfaces: [NetworkInterface] = try NetworkInterface.all()
         let configuration: MDNSEngine.Configuration = arguments.engineConfiguration
         let own = Set(interfaces.flatMap(\.addresses).map(\.address))
@@ -41,7 +45,7 @@ enum DoctorCommand {
             network += [Finding.Step.multicast, .others].map { Finding($0, .skipped, "needs port 5353") }
         }
 
-        let peerCheck = PeerCheck(arguments: arguments, ownAddresses: own, timeout: timeout)
+        let peerCheck = PeerCheck(arguments: arguments, ownAddresses: own, ownKey: ownKey, timeout: timeout)
         var peers: [Finding] = []
         if let type, tap != nil {
             let outcome: PeerCheck.Outcome = try await peerCheck.outcome(type: type, name: arguments[peer])

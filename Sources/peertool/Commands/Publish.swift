@@ -136,8 +136,8 @@ enum PublishCommand {
         }
         guard let port = try arguments.port(port) else { throw Failure.usage("publish needs --port N") }
         let service = ServiceDescription(
-            name: arguments[name], type: type, port: port, txt: try arguments.txtRecord(),
-            subtypes: arguments.all(subtype).map(\.precomposed), host: host)
+            name: arguments[name], type: type.base, port: port, txt: try arguments.txtRecord(),
+            subtypes: type.subtypes(and: arguments.all(subtype)), host: host)
         try service.validate()
         return Catalogue(services: [service])
     }

@@ -1,6 +1,10 @@
 import Session
 
 enum ReceiveCommand {
+    static let defaultType: String = "peertool-files"
+    static let type: Operand = Operand(
+        "TYPE", "A service type of your own, the same on both sides; \(defaultType) by default", required: false)
+
     private static let saveTo: Option = Option(
         Option.saveTo.name, value: "DIR", "Save into DIR, which is made if missing; the current folder by default",
         kind: .directory)
@@ -12,37 +16,56 @@ enum ReceiveCommand {
 
     static let command: Command = Command(
         name: "receive",
-        summary: "Receive files and folders",
+        summary: "Receive files, folders and text",
         details: [
             """
-            It shows the sender, the names and the size of each offer, and reads the answer (y or n) from standard \
-            input. If that has ended, the answer is no. Nothing is replaced: a name that is taken gets a number.
-            """
+            It shows each offer, and whether its sender is known, new or changed, and reads the answer (y or n) from \
+            standard input. If that has ended, the answer is no. Nothing is replaced: a name that is taken gets a \
+            number. Text is shown without a question.
+            """,
+            "With --trust only paired peers get in, and with --save-to as well their files are taken without a question.",
         ],
-        operands: [.serviceType],
+        operands: [type],
         options: [saveTo, accept, once, .txt, Host.port, Host.pair, Host.expectContext] + Option.session,
         examples: [
-            Command.Example("Receive into the current folder, asking first", "peertool receive drop"),
+            Command.Example("Receive into the current folder, asking first", "peertool receive"),
+            Command.Example(
+                "Pair, and from then on take that peer's files",
+                "peertool receive --trust box.trust --pair --save-to inbox"),
             Command.Example(
                 "In a script, from whoever has the key",
-                "peertool receive drop --save-to inbox --accept all --key-file secret --once"),
+                "peertool receive --save-to inbox --accept all --key-file secret --once"),
         ],
         runsUntilStopped: true,
         run: run)
 
     private static func run(_ arguments: Arguments) async throws {
         let chosen = arguments[accept].flatMap(Doorkeeper.Policy.init)
-        let policy = chosen ?? arguments.defaultAcceptPolicy
-        var configuration = try arguments.sessionConfiguration(transfers: true)
+        // Even a paired peer does not drop files into whatever folder the command was started in.
+        let asks = chosen.map { $0 == .ask } ?? !(arguments.has(.trust) && arguments.has(saveTo))
+        var configuration = try arguments.sessionConfiguration()
         configuration.offerTimeout = timeToAnswer
-        let host = try await Host(arguments, accept: chosen)
+        let host = try await Host(arguments, type: serviceType(arguments), accept: chosen, takesFiles: true)
         let folder = arguments[saveTo] ?? "."
         try Paths.requireWritableFolder(folder)
-        let downloads = Downloads(folder: folder, timeToAnswer: policy == .ask ? timeToAnswer : nil)
-        // The one question is about the offer, since an invitation does not say what is coming. A stranger to a
-        // trust store is asked about first.
+        let senders = KnownPeersFile()
+        _ = try await senders.read()  // A damaged file is named now, and not when somebody is waiting.
+        let downloads = Downloads(folder: folder, timeToAnswer: asks ? timeToAnswer : nil, senders: senders)
+        // The one question is about the offer, since an invitation does not say what is coming. With `--accept ask`,
+        // a stranger to a trust store is asked about first.
         try await host.serve(
-            configuration, Conversation.Behaviour(downloads: downloads, takesOnlyFiles: true),
-            admitting: policy == .ask && !arguments.has(.trust) ? .all : policy, once: arguments.has(once))
+            configuration, Conversation.Behaviour(downloads: downloads, isInbox: true),
+            admitting: chosen == .ask && !arguments.has(.trust) ? .all : chosen ?? .all, once: arguments.has(once))
+    }
+
+    private static func serviceType(_ arguments: Arguments) throws -> ServiceType {
+        guard let word = arguments[type] else { return try ServiceType(defaultType) }
+        guard !arguments.has(saveTo), word.contains("/") || Paths.kind(of: word) == .folder else {
+            return try ServiceType(word)
+        }
+        let advice = "to save into that folder, write --save-to before it"
+        guard let type = try? ServiceType(word) else { throw Failure.usage("'\(word)' is not a TYPE; \(advice)") }
+        Console.warn("'\(word)' is taken as TYPE; \(advice)")
+        return type
     }
 }

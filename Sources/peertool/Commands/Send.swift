@@ -2,62 +2,105 @@ import Session
 
 enum SendCommand {
     private static let to: Option = Option("--to", value: "PEER", Inviter.peer.help)
-    /// The parser cannot require it, because after `--address` the first path may stand in the place of TYPE.
+    private static let text: Option = Option("--text", value: "TEXT", "Show TEXT at the receiver")
+    /// The first word may be either, which `SendOperands` sorts out.
+    private static let type: Operand = Operand("TYPE", ReceiveCommand.type.help, required: false, kind: .file)
     private static let path: Operand = Operand(
         "PATH", "A file, a folder, or a pattern such as '*.jpg'", required: false, kind: .file, repeats: true)
-    private static let usage: String = "peertool send TYPE [--to PEER] PATH..."
+    private static let usage: String = "peertool send [TYPE] PATH... --to PEER"
+    /// Time for the answers to one question, with some to spare.
+    private static let patienceForOtherType: Duration = .milliseconds(300)
 
     static let command: Command = Command(
         name: "send",
-        summary: "Send files and folders",
+        summary: "Send files, folders or text",
         details: [
             """
-            The peer runs 'peertool receive', or 'peertool advertise --save-to'. Without --to, a terminal offers a \
-            picker, and a script gets the only peer there is.
+            The peer runs 'peertool receive', or 'peertool advertise --save-to'. Without --to, a terminal shows a \
+            picker, and a script fails. The first transfer remembers the key behind the name, after you have compared \
+            a code if you are at a terminal. From then on, another key under that name is refused.
             """,
             """
             It exits with 0 once everything is verified and on the peer's disk. After an interruption, the same \
             command resumes. Symbolic links inside folders and special files are skipped, with a warning.
             """,
         ],
-        operands: [.serviceType, path],
-        options: [to] + Inviter.options + Option.session,
+        operands: [type, path],
+        options: [to, text] + Inviter.options + Option.session,
         examples: [
-            Command.Example("Send a folder and some files", "peertool send drop --to alice photos *.pdf"),
-            Command.Example("Where there is no multicast", "peertool send drop --address 192.0.2.1:4000 photos"),
+            Command.Example("Send a folder and a file", "peertool send album notes.txt --to desk"),
+            Command.Example("Send a link", "peertool send --text https://example.org/ --to desk"),
+            Command.Example("Where there is no multicast", "peertool send --address 192.0.2.1:4000 album"),
         ],
         run: run)
 
     private static func run(_ arguments: Arguments) async throws {
-        let (type, patterns) = try operands(of: arguments)
-        let inviter = try await Inviter(arguments, type: type, peer: arguments[to], usage: usage)
-        let configuration = try arguments.sessionConfiguration(transfers: true)
-        let localPeer = try await inviter.localPeer()
-        let selection = try await Upload.select(patterns.flatMap { try Paths.expanding($0) })
+        let operands = SendOperands(arguments.all(type) + arguments.all(path), hasText: arguments.has(text))
+        try requirePath(among: operands, arguments)
+        var inviter = try await Inviter(
+            arguments, type: operands.type ?? ReceiveCommand.defaultType, peer: arguments[to], usage: usage)
+        let configuration = try arguments.sessionConfiguration()
+        let paths = try operands.paths.flatMap { try Paths.expanding($0) }
+        let selection = try await paths.isEmpty ? nil : Upload.select(paths)
+        guard arguments.has(to) || arguments.has(Inviter.address) || arguments.namesKeys || Keyboard.isAvailable else {
+            throw Failure.usage("a script must name its receiver with --to PEER, or anyone nearby could get the files")
+        }
+        let check = try await ReceiverCheck(
+            arguments, pattern: PeerPattern(arguments[to]), hasComparedCode: inviter.comparesCode,
+            file: KnownPeersFile())
+        inviter.knownPeer = check.knownPeer
+        inviter.hint = operands.type.map { "'\($0)' was taken as TYPE, since no file has that name" }
         let conversation = Conversation(
-            localPeer, configuration, Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
+            try await inviter.localPeer(keptKey: .sender), configuration,
+            Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
         try await conversation.hold {
-            let peer = try await inviter.invite(into: conversation.session)
+            let session = conversation.session
+            let peer = try await invite(with: inviter, into: session, doubting: operands.doubtfulPath)
             // So that no later event is shown before "connected".
             try await conversation.progress.wait { $0.firstPeer != nil }
-            try await Upload.send(
-                selection, to: peer, in: conversation.session, answerWithin: arguments.seconds(Inviter.timeout))
+            guard let credentials = session.credentials(of: peer) else { throw try await conversation.firstDeparture() }
+            try await race({ try await check.judge(credentials) }, { throw try await conversation.firstDeparture() })
+            if let text = arguments[text] {
+                try await TextMessage.deliver(text, to: peer, in: session, within: inviter.limit)
+                await check.remember(peer)
+                if !Console.printsJSON { Console.note("Sent the text to \(peer.styledName)") }
+            }
+            guard let selection else { return }
+            try await Upload.send(selection, to: peer, in: session, answerWithin: arguments.seconds(Inviter.timeout)) {
+                // So that only this key gets the rest, if the transfer breaks off.
+                await check.remember(peer)
+            }
+            await check.remember(peer)
         }
     }
 
-    /// With `--address`, TYPE may be left out, unless that leaves it open whether a file is to be sent.
-    private static func operands(of arguments: Arguments) throws(Failure) -> (type: String?, paths: [String]) {
-        let (first, rest) = (try arguments.required(.serviceType), arguments.all(path))
-        let (isType, isPath) = ((try? ServiceType(first)) != nil, Paths.kind(of: first) != nil)
-        guard arguments.has(Inviter.address) else {
-            guard !isPath || isType && !rest.isEmpty else { throw .usage("missing TYPE; usage: \(usage)") }
-            guard !rest.isEmpty else { throw .usage("missing PATH; usage: \(usage)") }
-            return (first, rest)
+    private static func requirePath(among operands: SendOperands, _ arguments: Arguments) throws(Failure) {
+        guard !arguments.has(text) else { return }
+        guard let first = operands.paths.first else { throw .usage("missing PATH or --text; usage: \(usage)") }
+        guard operands.type == nil, Paths.kind(of: first) == nil, (try? ServiceType(first)) != nil else { return }
+        throw .usage("missing PATH, since no file is called '\(first)'; usage: \(usage)")
+    }
+
+    /// A receiver whose type is the first path leaves it open what was meant, and a guess could send the wrong files.
+    private static func invite(with inviter: Inviter, into session: PeerSession, doubting word: String?) async throws
+        -> PeerID
+    {
+        guard let word else { return try await inviter.invite(into: session) }
+        let type = try ServiceType(word)
+        return try await PeerFinder.browsing(type, with: inviter.discovery, as: session.localPeer.id) { finder in
+            let earliest: ContinuousClock.Instant = .now + patienceForOtherType
+            return try await race(
+                {
+                    let peer = try await inviter.invite(into: session)
+                    try await Task.sleep(until: earliest)
+                    return peer
+                },
+                {
+                    _ = try await finder.sees(PeerPattern(nil), within: nil)
+                    throw Failure.usage(
+                        "'\(word)' is a path here, and also the TYPE of a receiver; write ./\(word) for the path, or "
+                            + "\(type) for the type")
+                })
         }
-        guard isType, !rest.isEmpty else { return (nil, [first] + rest) }
-        guard !isPath else {
-            throw .usage("'\(first)' could be TYPE or a PATH; write './\(first)' to send it, or else leave it out")
-        }
-        return (first, rest)
     }
 }

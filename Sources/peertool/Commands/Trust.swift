@@ -64,10 +64,7 @@ enum TrustCommands {
     private static func forgetPeer(_ arguments: Arguments) throws {
         let (path, text) = try (arguments.required(file), arguments.required(peer))
         let store = try TrustStore.load(from: path)
-        let (pattern, peers) = (PeerPattern(text), store.peers.map(\.id))
-        // A peer chooses its name, and could name itself after another's key.
-        let byKey = peers.filter { pattern.matches(names: [], fingerprint: $0.fingerprint.description) }
-        let chosen = Set(pattern.select(from: peers) + byKey)
+        let chosen = PeerPattern(text).select(from: store.peers.map(\.id))
         guard let match = chosen.first else {
             throw Failure(.notFound, "'\(path)' has no peer '\(text)'; 'peertool trust list' shows those that it has")
         }
@@ -85,11 +82,13 @@ enum TrustCommands {
 
     private static func issueTicket(_ arguments: Arguments) throws {
         guard let path = arguments[issuer] else {
-            throw Failure.usage("a ticket names the key of its issuer, so it needs --identity FILE")
+            let own = KeptKey.path(ofReceiver: System.hostName).map { "; that of a plain 'receive' is '\($0)'" }
+            throw Failure.usage("a ticket names the key of its issuer, so it needs --identity FILE\(own ?? "")")
         }
-        let identity = try PeerIdentity.loadOrCreate(at: path, displayName: System.hostName)
+        // A new key would make a ticket that nobody can ever use.
+        let identity = try PeerIdentity.load(from: path)
         let store = try TrustStore.loadOrCreate(at: arguments.required(file))
-        try store.printTicket(for: identity.peerID, isLasting: arguments.has(lasting))
+        try store.printTicket(for: identity.peerID, command: "connect|send", isLasting: arguments.has(lasting))
     }
 
     private static func withdrawTicket(_ arguments: Arguments) throws {

@@ -10,6 +10,8 @@ struct PeerCheck {
 
     let arguments: Arguments
     let ownAddresses: Set<InternetAddress>
+    /// The fingerprint of `--identity`.
+    let ownKey: String?
     let timeout: Duration
 
     func outcome(type: ServiceType, name: String?) async throws -> Outcome {
@@ -17,14 +19,17 @@ struct PeerCheck {
         let (services, unresolved): ([DiscoveredService], [UnresolvedService]) = try await arguments.withEngine {
             let browser: ServiceBrowser = try $0.browse(type)
             await withCancellation(after: timeout) {
-                for await case .found(let service) in browser where pattern.matches(service) { return }
+                for await case .found(let service) in browser where pattern.matches(service) { break }
+                // A clone may answer a little later.
+                try? await Task.sleep(for: PeerFinder.answerSpread)
             }
             return (browser.services, browser.unresolvedServices)
         }
         try Task.checkCancellation()
         let isFromAfar: Bool = services.flatMap(\.dialableAddresses).contains { !ownAddresses.contains($0.address) }
         if let match = services.first(where: pattern.matches) {
-            return Outcome(findings: try await findings(about: match), hasHeardAnother: isFromAfar)
+            let findings = try await findings(about: match) + findings(aboutKeyOf: match, among: services)
+            return Outcome(findings: findings, hasHeardAnother: isFromAfar)
         }
         let partial: [UnresolvedService] = unresolved.filter { service in
             let names: [String] = [service.name, service.txt?["_name"]?.text].compactMap { $0 }
@@ -44,6 +49,23 @@ struct PeerCheck {
         let detail: String =
             "\(name.map { "'\($0)'" } ?? "a service") of type \(type) was not found within \(timeout.secondsText)"
         return Outcome(findings: [Finding(.peer, .failed, detail, remedy: remedy)], hasHeardAnother: isFromAfar)
+    }
+
+    /// Machines that were cloned with their identity file cannot reach each other, and others take them for one.
+    private func findings(aboutKeyOf match: DiscoveredService, among services: [DiscoveredService]) -> [Finding] {
+        guard let key = match.txt["_id"]?.text else { return [] }
+        let remedy = "Delete the copied identity file on one of them; its next start makes a new key."
+        if key == ownKey {
+            return [Finding(.peer, .failed, "'\(match.name)' has the same key as --identity", remedy: remedy)]
+        }
+        let addresses = Set(match.addresses)
+        return services.filter {
+            $0.txt["_id"]?.text == key && $0.id != match.id && addresses.isDisjoint(with: $0.addresses)
+        }
+        .prefix(10).map {
+            let detail = "'\(match.name)' has the same key as '\($0.name)' at \($0.location)"
+            return Finding(.peer, .failed, detail, remedy: remedy)
+        }
     }
 
     private static func remedy(for service: UnresolvedService) -> String {

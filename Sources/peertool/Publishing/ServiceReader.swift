@@ -8,8 +8,8 @@ struct ServiceReader {
 
     let allowsAnyType: Bool
 
-    func type(_ text: String) throws(MDNSError) -> ServiceType {
-        try allowsAnyType ? ServiceType(lenient: text) : ServiceType(text)
+    func type(_ text: String) throws(MDNSError) -> SubtypedType {
+        try SubtypedType(text, isLenient: allowsAnyType)
     }
 
     func host(_ name: String?, at addresses: [String]) throws -> ServiceDescription.Host? {
@@ -91,8 +91,8 @@ struct ServiceReader {
     private func service(from json: JSON) throws -> ServiceDescription {
         guard let type = try string("type", in: json).map(type) else { throw Failure.usage("missing \"type\"") }
         let service: ServiceDescription = ServiceDescription(
-            name: try string("name", in: json)?.precomposed, type: type, port: try port(json["port"]),
-            txt: try txt(json["txt"]), subtypes: try strings("subtypes", in: json).map(\.precomposed),
+            name: try string("name", in: json)?.precomposed, type: type.base, port: try port(json["port"]),
+            txt: try txt(json["txt"]), subtypes: type.subtypes(and: try strings("subtypes", in: json)),
             host: try host(string("host", in: json), at: strings("addresses", in: json)))
         try service.validate()
         return service

@@ -6,9 +6,9 @@ final class Conversation: Sendable {
         var echoes: Bool = false
         var servesPipe: Bool = false
         var downloads: Downloads = Downloads(folder: nil)
-        /// For a command that lets anyone connect, and asks only about files. A peer counts as the first once one of
-        /// its offers is accepted.
-        var takesOnlyFiles: Bool = false
+        /// For a command that lets anyone connect, serves no streams, and asks only about files. A peer counts as the
+        /// first once something of its own has been accepted.
+        var isInbox: Bool = false
         /// Off where the command ends with the peer, and so gives the reason itself.
         var notesDepartures: Bool = true
         var notesHandshakes: Bool = true
@@ -18,31 +18,38 @@ final class Conversation: Sendable {
 
     struct Progress: Sendable {
         var messageCount: Int = 0
-        var connected: Set<PeerID> = []
+        /// How many connections each connected peer has.
+        var connections: [PeerID: Int] = [:]
         var firstPeer: PeerID?
         /// Why the first peer that connected is gone.
         var firstDeparture: SessionError?
         /// The first file or pipe that did not arrive whole.
         var firstProblem: Failure?
 
-        var hasFirstPeerLeft: Bool { firstDeparture != nil || firstPeer.map(connected.contains) == false }
+        var hasFirstPeerLeft: Bool { firstDeparture != nil || firstPeer.map(isConnected) == false }
+
+        func isConnected(_ peer: PeerID) -> Bool { connections[peer] != nil }
     }
 
     let session: PeerSession
-    let progress: Watched<Progress> = Watched(Progress())
-    private let behaviour: Behaviour
-    private let pipeTurn: Turn = Turn()
+    let progress: Watched<Progress>
+    let behaviour: Behaviour
+    private let pipeUsers: OneAtATime = OneAtATime()
 
-    init(_ session: PeerSession, _ behaviour: Behaviour) {
+    init(_ session: PeerSession, _ behaviour: Behaviour, progress: Watched<Progress> = Watched(Progress())) {
         self.session = session
+        self.progress = progress
         self.behaviour = behaviour
     }
 
     /// Makes a session that does not introduce its peers to each other.
-    convenience init(_ localPeer: LocalPeer, _ configuration: PeerSession.Configuration, _ behaviour: Behaviour) {
+    convenience init(
+        _ localPeer: LocalPeer, _ configuration: PeerSession.Configuration, _ behaviour: Behaviour,
+        progress: Watched<Progress> = Watched(Progress())
+    ) {
         var configuration = configuration
         configuration.topology = .hostAndClients
-        self.init(PeerSession(localPeer, configuration: configuration), behaviour)
+        self.init(PeerSession(localPeer, configuration: configuration), behaviour, progress: progress)
     }
 
     /// Runs `body`, and then leaves the session in good order however `body` ended.
@@ -61,28 +68,30 @@ final class Conversation: Sendable {
     private func listen() async {
         await withDiscardingTaskGroup { group in
             var echoes: [PeerID: EchoQueue] = [:]
-            var ignored: Set<PeerID> = []
+            var connected: Set<PeerID> = []
             let browser = behaviour.peerType.map { PeerBrowser(session.localPeer, type: $0) }
             for await event in session.events {
                 switch event {
                 case .state(let peer, let state):
-                    if case .notConnected = state {
+                    let wasConnected = connected.remove(peer) != nil
+                    report(state, of: peer, wasConnected: wasConnected)
+                    if state == .connected {
+                        connected.insert(peer)
+                        recordArrival(of: peer)
+                    } else if case .notConnected(let reason) = state, wasConnected {
                         echoes.removeValue(forKey: peer)?.stop()
-                        ignored.remove(peer)
+                        recordDeparture(of: peer, because: reason)
                     }
-                    record(state, of: peer)
                 case .handshake(let credentials):
                     guard behaviour.notesHandshakes else { continue }
                     Console.reportProgress(
                         credentials.peer.event("handshake", credentials.json),
                         "Inviting \(credentials.peer.styledNameAndKey), code \(credentials.spacedCode, .bold)")
-                case .message(let message) where behaviour.takesOnlyFiles:
-                    guard ignored.insert(message.sender).inserted else { continue }
-                    Console.warn(
-                        "ignoring messages from \(message.sender.displayName); 'peertool advertise' shows them")
                 case .message(let message):
                     Console.report(message)
                     progress.update { $0.messageCount += 1 }
+                    // Where a person is asked, a stranger's word must not end the wait for files.
+                    if behaviour.isInbox, !behaviour.downloads.asks { recordAcceptance(of: message.sender) }
                     guard behaviour.echoes else { continue }
                     let queue: EchoQueue = echoes[message.sender] ?? EchoQueue(to: message.sender, in: session)
                     echoes[message.sender] = queue
@@ -106,33 +115,37 @@ final class Conversation: Sendable {
         }
     }
 
-    private func record(_ state: PeerState, of peer: PeerID) {
+    private func report(_ state: PeerState, of peer: PeerID, wasConnected: Bool) {
         if Console.printsJSON {
             Console.print(json: peer.event("state", state.json))
         } else if state == .connected {
             let isPlain: Bool = session.credentials(of: peer)?.isEncrypted == false
             Console.note("Connected to \(peer.styledNameAndKey)\(isPlain ? ", not encrypted" : "", .yellow)")
         } else if case .notConnected(let reason) = state, reason.code != .disconnected, behaviour.notesDepartures,
-            progress.value.connected.contains(peer)
+            wasConnected
         {
             Console.note("\(peer.styledNameAndKey) \(reason.code == .peerLeft ? "left" : "is gone: \(reason)")")
         }
+    }
+
+    private func recordArrival(of peer: PeerID) {
+        progress.update { $0.connections[peer, default: 0] += 1 }
+        if !behaviour.isInbox { recordAcceptance(of: peer) }
+    }
+
+    private func recordAcceptance(of peer: PeerID) { progress.update { $0.firstPeer = $0.firstPeer ?? peer } }
+
+    private func recordDeparture(of peer: PeerID, because reason: SessionError) {
         progress.update { progress in
-            switch state {
-            case .connecting: break
-            case .connected:
-                progress.connected.insert(peer)
-                if !behaviour.takesOnlyFiles { progress.firstPeer = progress.firstPeer ?? peer }
-            case .notConnected(let reason):
-                progress.connected.remove(peer)
-                if peer == progress.firstPeer { progress.firstDeparture = progress.firstDeparture ?? reason }
-            }
+            progress.connections[peer] = progress.connections[peer].flatMap { $0 > 1 ? $0 - 1 : nil }
+            guard peer == progress.firstPeer, !progress.isConnected(peer) else { return }
+            progress.firstDeparture = progress.firstDeparture ?? reason
         }
     }
 
     private func receive(_ download: some Download) async {
         guard let folder = await behaviour.downloads.folder(for: download, in: session) else { return }
-        if behaviour.takesOnlyFiles { progress.update { $0.firstPeer = $0.firstPeer ?? download.peer } }
+        recordAcceptance(of: download.peer)
         do {
             try await download.saveAndReport(in: folder)
         } catch {
@@ -142,8 +155,8 @@ final class Conversation: Sendable {
 
     private func serve(_ stream: PeerStream) async {
         do {
-            if behaviour.takesOnlyFiles {
-                stream.cancel()
+            if behaviour.isInbox {
+                try await TextMessage.confirm(on: stream)
             } else if let service = StreamService(rawValue: stream.name) {
                 try await service.serve(stream)
             } else if behaviour.echoes {
@@ -162,7 +175,7 @@ final class Conversation: Sendable {
     private func servePipe(_ stream: PeerStream) async {
         do {
             // As with `nc -l`, a person at the terminal need not press Control-D once the peer has finished.
-            try await pipeTurn.take {
+            try await pipeUsers.take {
                 try await Pipe.join(stream, in: self, endsWithPeer: InputFile.standardInput.isTerminal)
             }
         } catch let error as FileError {

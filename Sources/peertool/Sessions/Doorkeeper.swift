@@ -13,9 +13,11 @@ struct Doorkeeper: Sendable {
 
     let policy: Policy
     let expectedContext: [UInt8]?
+    let seating: Seating
+
+    private var session: PeerSession { seating.main.session }
     /// Whether a connected peer has standard input to itself, so that nobody can be asked.
-    let inputIsPipe: Bool
-    let session: PeerSession
+    private var inputIsPipe: Bool { seating.main.behaviour.servesPipe }
 
     func answer(_ invitation: Invitation) async {
         let who: StyledText = invitation.peer.styledNameAndKey
@@ -38,7 +40,7 @@ struct Doorkeeper: Sendable {
                 if store?.contains(invitation.peer) == true, entry?.lastSeenAt == nil {
                     Console.reportPaired(with: invitation.peer)
                 }
-                return try await invitation.accept(into: session)
+                return try await seating.accept(invitation)
             }
             invitation.decline()
             Console.reportProgress(invitation.peer.event("declined"), "Declined \(who)\(refusal)")
@@ -82,9 +84,4 @@ struct Doorkeeper: Sendable {
     private static func isSame(_ left: [UInt8], _ right: [UInt8]) -> Bool {
         zip(left, right).reduce(left.count ^ right.count) { $0 | Int($1.0 ^ $1.1) } == 0
     }
-}
-
-extension Arguments {
-    /// Behind a trust store, "all" is all whom it remembers.
-    var defaultAcceptPolicy: Doorkeeper.Policy { has(.trust) ? .all : .ask }
 }

@@ -4,12 +4,16 @@ import Session
 struct Downloads: Sendable {
     private static let shownNames: Int = 8
     /// A list of names is fetched only when its question is next, so that strangers cannot make many of them wait here.
-    private static let turn: Turn = Turn()
+    private static let questions: OneAtATime = OneAtATime()
 
     /// Without one, everything is declined.
     let folder: String?
     /// Set if a person is asked: the time for which an offer waits.
     var timeToAnswer: Duration?
+    /// Where the senders of accepted offers are remembered.
+    var senders: KnownPeersFile?
+
+    var asks: Bool { timeToAnswer != nil }
 
     /// Where to save it, or `nil` if it has been declined or has ended.
     func folder(for download: some Download, in session: PeerSession) async -> String? {
@@ -19,10 +23,16 @@ struct Downloads: Sendable {
             Console.warn("declined \(subject); --save-to DIR accepts files")
             return nil
         }
-        guard let deadline = timeToAnswer.map({ ContinuousClock.now + $0 }) else { return folder }
+        guard let deadline = timeToAnswer.map({ ContinuousClock.now + $0 }) else {
+            // Nobody has judged this key, so it does not take the place of another.
+            if case .changed = await senders?.remember(peer, as: .sender) {
+                Console.warn("\(peer.displayName) has another key than the sender that was known by that name")
+            }
+            return folder
+        }
         do {
             let isWanted = try await race(
-                { try await Self.turn.take { try await ask(about: download, in: session, until: deadline) } },
+                { try await Self.questions.take { try await ask(about: download, in: session, until: deadline) } },
                 { throw await download.waitUntilEnded() ?? CancellationError() })
             if isWanted { return folder }
             Console.reportProgress(peer.event("declined"), "Declined \(subject)")
@@ -42,10 +52,12 @@ struct Downloads: Sendable {
         async throws -> Bool
     {
         let names = try await download.itemNames()
+        let standing = try await senders?.read().standing(of: download.peer, as: .sender) ?? .new
         if Console.printsJSON {
             let details: JSON = [
                 "names": .array(names.map(JSON.string)), "files": JSON(download.fileCount),
                 "folders": JSON(download.folderCount), "bytes": JSON(download.size),
+                "sender": .string(standing.word),
             ]
             Console.print(json: download.peer.event("offer", details))
         }
@@ -58,6 +70,17 @@ struct Downloads: Sendable {
         let folders = download.folderCount > 0 ? " and \(counted(download.folderCount, "folder"))" : ""
         let files = counted(download.fileCount, "file")
         rows.append("  size         \(Units.bytes(Double(download.size)), .bold) in \(files)\(folders)")
-        return try await Question(rows: rows, prompt: "Accept?", deadline: deadline).ask()
+        rows.append("  sender       \(Self.text(for: standing))")
+        guard try await Question(rows: rows, prompt: "Accept?", deadline: deadline).ask() else { return false }
+        await senders?.remember(download.peer, as: .sender, replacing: true)
+        return true
+    }
+
+    private static func text(for standing: KnownPeers.Standing) -> StyledText {
+        switch standing {
+        case .known: "\(standing.word, .green): this key has sent under this name before"
+        case .new: "\(standing.word, .yellow): accept only if it shows the same code"
+        case .changed: "\(standing.word, .red): this name had another key, so this may be an impostor"
+        }
     }
 }

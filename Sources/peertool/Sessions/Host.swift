@@ -14,19 +14,22 @@ struct Host {
     private let localPeer: LocalPeer
     private let advertiser: PeerAdvertiser
 
-    init(_ arguments: Arguments, accept: Doorkeeper.Policy?) async throws {
-        type = try ServiceType(arguments.required(.serviceType))
+    /// One that takes files keeps its key, since `send` remembers it.
+    init(_ arguments: Arguments, type: ServiceType, accept: Doorkeeper.Policy?, takesFiles: Bool) async throws {
+        self.type = type
         port = try arguments.port(Self.port) ?? 0
         expectedContext = arguments[Self.expectContext].map { Array($0.utf8) }
         let info = try arguments.txtRecord()
         printsTicket = arguments.has(Self.pair)
         if printsTicket, !arguments.has(.trust) {
-            throw Failure.usage("--pair needs --trust FILE and --identity FILE, to remember the pairing in")
+            throw Failure.usage("--pair needs --trust FILE, to remember the pairing in")
         }
         if printsTicket, accept == Doorkeeper.Policy.none {
             throw Failure.usage("--pair cannot be combined with --accept none")
         }
-        localPeer = try await arguments.localPeer(publishes: true, asksAboutStrangers: accept == .ask)
+        localPeer = try await arguments.localPeer(
+            discovery: arguments.discovery(publishes: true), keptKey: takesFiles ? .receiver(type) : nil,
+            asksAboutStrangers: accept == .ask)
         advertiser = try PeerAdvertiser(localPeer, type: type, discoveryInfo: info, port: port)
     }
 
@@ -36,11 +39,12 @@ struct Host {
         admitting policy: Doorkeeper.Policy, once: Bool
     ) async throws {
         try start()
-        if printsTicket { try localPeer.trustStore?.printTicket(for: localPeer.id) }
+        if printsTicket {
+            try localPeer.trustStore?.printTicket(for: localPeer.id, command: behaviour.isInbox ? "send" : "connect")
+        }
         let conversation = Conversation(localPeer, configuration, behaviour)
-        let doorkeeper = Doorkeeper(
-            policy: policy, expectedContext: expectedContext, inputIsPipe: behaviour.servesPipe,
-            session: conversation.session)
+        let seating = Seating(main: conversation, configuration: configuration)
+        let doorkeeper = Doorkeeper(policy: policy, expectedContext: expectedContext, seating: seating)
         try await conversation.hold {
             try await ensuring {
                 try await race(

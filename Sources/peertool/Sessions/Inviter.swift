@@ -22,14 +22,22 @@ struct Inviter: Sendable {
     static let operands: [Operand] = [type, peer]
     static let options: [Option] = [address, context, confirm, ticket, ticketFile, timeout]
 
+    private static let firstPause: Duration = .milliseconds(50)
+    private static let longestPause: Duration = .seconds(2)
+
+    let discovery: any PeerDiscovery
+    let limit: Duration
     private let arguments: Arguments
     private let target: Target
     private let context: [UInt8]
-    private let limit: Duration
     private let pairingTicket: PairingTicket?
 
     /// Set where PEER is probably a mistake. It is thrown unless such a peer is there already.
     var doubtAboutPeer: Failure?
+    /// The key behind PEER's name. No other is dialled.
+    var knownPeer: PeerID?
+    /// What else may be wrong if nobody is found.
+    var hint: String?
 
     init(_ arguments: Arguments, command: String) async throws {
         try await self.init(
@@ -38,6 +46,7 @@ struct Inviter: Sendable {
 
     init(_ arguments: Arguments, type: String?, peer: String?, usage: String) async throws {
         self.arguments = arguments
+        discovery = try arguments.discovery(publishes: false)
         limit = try arguments.seconds(Self.timeout) ?? .seconds(30)
         context = Array((arguments[Self.context] ?? "").utf8)
         try InvitationRequest.check(context: context)
@@ -57,12 +66,14 @@ struct Inviter: Sendable {
     /// It is `nil` if the peer is not found by discovery.
     var serviceType: ServiceType? { if case .nearby(let type, _) = target { type } else { nil } }
 
-    func localPeer() async throws -> LocalPeer {
-        guard arguments.has(Self.confirm) else { return try await arguments.localPeer(publishes: false) }
+    var comparesCode: Bool { arguments.has(Self.confirm) }
+
+    func localPeer(keptKey: KeptKey? = nil) async throws -> LocalPeer {
+        guard comparesCode else { return try await arguments.localPeer(discovery: discovery, keptKey: keptKey) }
         if arguments.has(.pipe), !InputFile.standardInput.isTerminal {
             throw Failure.usage("--confirm cannot ask while --pipe reads standard input; use --pin instead")
         }
-        return try await arguments.localPeer(publishes: false) { credentials in
+        return try await arguments.localPeer(discovery: discovery, keptKey: keptKey) { credentials in
             let rows: [StyledText] = ["Reached \(credentials.peer.styledName)"] + credentials.rows
             return (try? await Question(rows: rows, prompt: "Does it show the same code?").ask()) ?? false
         }
@@ -80,7 +91,7 @@ struct Inviter: Sendable {
         try arguments.forbid(ticket, with: ticketFile)
         guard arguments.has(ticket) || arguments.has(ticketFile) else { return nil }
         guard arguments.has(.trust) else {
-            throw Failure.usage("a ticket needs --trust FILE and --identity FILE, to remember the pairing in")
+            throw Failure.usage("a ticket needs --trust FILE, to remember the pairing in")
         }
         if let text = arguments[ticket] { return try PairingTicket(text) }
         let file = try InputFile.named(arguments[ticketFile])
@@ -90,47 +101,66 @@ struct Inviter: Sendable {
 
     private func reach(from session: PeerSession) async throws -> PeerID {
         let deadline: ContinuousClock.Instant = .now + limit
-        @Sendable func remaining() -> Duration { max(deadline - .now, .milliseconds(1)) }
         switch target {
         case .address(let address):
             guard
                 let endpoints = try await withTimeLimit(
                     limit, { try await address.endpoints(arguments, timeout: limit) })
             else { throw Failure(.notFound, "cannot find the host '\(address.host)' within \(limit.secondsText)") }
-            if let pairingTicket {
-                return try await session.pair(
-                    using: pairingTicket, at: endpoints, context: context, timeout: remaining())
+            return try await waitingForRoom(until: deadline) { timeout in
+                guard let pairingTicket else {
+                    return try await session.invite(at: endpoints, context: context, timeout: timeout)
+                }
+                return try await session.pair(using: pairingTicket, at: endpoints, context: context, timeout: timeout)
             }
-            return try await session.invite(at: endpoints, context: context, timeout: remaining())
         case .nearby(let type, let pattern):
             if let pairingTicket {
-                return try await session.pair(using: pairingTicket, type: type, context: context, timeout: limit)
+                return try await waitingForRoom(until: deadline) {
+                    try await session.pair(using: pairingTicket, type: type, context: context, timeout: $0)
+                }
             }
             // Whoever asks to compare a code may well mean a stranger.
-            let store = arguments.has(Self.confirm) && pattern.text == nil ? nil : session.localPeer.trustStore
-            let known = KnownKeys(matching: pattern, pins: try arguments.pins(), store: store)
-            return try await browsing(type, as: session.localPeer) { finder in
+            let store = comparesCode && pattern.text == nil ? nil : session.localPeer.trustStore
+            let expected =
+                try knownPeer.map(ExpectedKeys.init)
+                ?? ExpectedKeys(matching: pattern, pins: arguments.pins(), store: store)
+            return try await PeerFinder.browsing(type, with: discovery, as: session.localPeer.id) { finder in
+                let isPicked = pattern.text == nil && Keyboard.isAvailable
+                let peer =
+                    try await isPicked ? PeerPicker(finder: finder).pick() : find(pattern, expected, with: finder)
                 // The time that a person takes to choose is not counted.
-                if pattern.text == nil, Keyboard.isAvailable {
-                    return try await session.invite(PeerPicker(finder: finder).pick(), context: context, timeout: limit)
+                return try await waitingForRoom(until: isPicked ? .now + limit : deadline) {
+                    try await session.invite(peer, context: context, timeout: $0)
                 }
-                if let doubtAboutPeer, try await !finder.sees(pattern, within: min(limit, .seconds(1))) {
-                    throw doubtAboutPeer
-                }
-                let peer: NearbyPeer = try await finder.find(pattern, preferring: known, within: limit)
-                return try await session.invite(peer, context: context, timeout: remaining())
             }
         }
     }
 
-    private func browsing(
-        _ type: ServiceType, as localPeer: LocalPeer, _ body: @escaping @Sendable (PeerFinder) async throws -> PeerID
+    private func find(_ pattern: PeerPattern, _ expected: ExpectedKeys, with finder: PeerFinder) async throws
+        -> NearbyPeer
+    {
+        if let doubtAboutPeer, try await !finder.sees(pattern, within: min(limit, .seconds(1))) { throw doubtAboutPeer }
+        return try await finder.find(pattern, preferring: expected, within: limit, hint: hint)
+    }
+
+    /// Invites again while another command with this identity is connected, or the peer says to try later.
+    private func waitingForRoom(
+        until deadline: ContinuousClock.Instant, _ invite: (_ timeout: Duration) async throws -> PeerID
     ) async throws -> PeerID {
-        let browser: PeerBrowser = PeerBrowser(localPeer, type: type)
-        let finder: PeerFinder = PeerFinder(type: type)
-        try browser.start()
-        return try await ensuring(
-            { try await race({ try await body(finder) }, { try await finder.follow(browser) }) },
-            cleanUp: browser.close)
+        var pause = Self.firstPause
+        while true {
+            do {
+                return try await invite(max(deadline - .now, .milliseconds(1)))
+            } catch let error as SessionError where [.alreadyConnected, .busy].contains(error.code) {
+                // At random, or those that were refused together would come back together.
+                let next: ContinuousClock.Instant = .now + pause * Double.random(in: 0.5...1)
+                guard next < deadline else {
+                    throw Failure(.declined, "\(error.message); a longer --timeout waits for longer")
+                }
+                if pause == Self.firstPause { Console.note("Waiting: \(error.message)") }
+                try await Task.sleep(until: next)
+                pause = min(pause * 2, Self.longestPause)
+            }
+        }
     }
 }

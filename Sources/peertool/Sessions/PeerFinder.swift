@@ -3,57 +3,109 @@ import Session
 /// Waits for the peer that PEER names.
 struct PeerFinder: Sendable {
     /// Responders wait up to 120 ms before they answer (RFC 6762 §6), so a namesake may be that much behind.
-    private static let answerSpread: Duration = .milliseconds(125)
-    /// How long a stranger that has answered first waits for a known peer of that name.
-    private static let patienceForKnownKey: Duration = .seconds(1)
+    static let answerSpread: Duration = .milliseconds(125)
+    static let sameKeyAdvice: String =
+        "has the same key as this peer, so the two cannot connect; give each its own identity file"
+    /// How long a wrong peer that has answered first waits for the right one. The question is repeated after 1 s.
+    private static let patienceForRightPeer: Duration = .seconds(2)
 
     let type: ServiceType
     let peers: Watched<[PeerID: NearbyPeer]> = Watched([:])
+    /// Whoever advertises our own key.
+    let clone: Watched<NearbyPeer?> = Watched(nil)
+
+    static func browsing<Value: Sendable>(
+        _ type: ServiceType, with discovery: any PeerDiscovery, as own: PeerID,
+        _ body: @escaping @Sendable (PeerFinder) async throws -> Value
+    ) async throws -> Value {
+        // A browser leaves out its own peer's key, and would hide a clone with it.
+        let onlooker = LocalPeer(identity: try PeerIdentity(displayName: own.displayName), discovery: discovery) {
+            if $0.level >= .warning { Console.warn($0.message) }
+        }
+        let (browser, finder) = (PeerBrowser(onlooker, type: type), PeerFinder(type: type))
+        try browser.start()
+        return try await ensuring(
+            { try await race({ try await body(finder) }, { try await finder.follow(browser, as: own) }) },
+            cleanUp: browser.close)
+    }
 
     /// Ends only with an error.
-    func follow(_ browser: PeerBrowser) async throws -> Never {
+    private func follow(_ browser: PeerBrowser, as own: PeerID) async throws -> Never {
         for await event in browser.events {
             switch event {
-            case .found(let peer), .updated(let peer): peers.update { $0[peer.id] = peer }
-            case .lost(let peer): peers.update { $0[peer.id] = nil }
+            case .found(let peer), .updated(let peer):
+                if peer.id == own { clone.update { $0 = peer } } else { peers.update { $0[peer.id] = peer } }
+            case .lost(let peer):
+                if peer.id == own { clone.update { $0 = nil } } else { peers.update { $0[peer.id] = nil } }
             case .failed(let error): throw error
             }
         }
         throw CancellationError()
     }
 
-    func sees(_ pattern: PeerPattern, within limit: Duration) async throws -> Bool {
+    func sees(_ pattern: PeerPattern, within limit: Duration?) async throws -> Bool {
         try await withTimeLimit(limit) { try await peers.first { pattern.select(from: $0.values).first } } != nil
     }
 
-    func find(_ pattern: PeerPattern, preferring known: KnownKeys, within limit: Duration) async throws -> NearbyPeer {
+    /// `hint` ends the error if nobody is found.
+    func find(_ pattern: PeerPattern, preferring expected: ExpectedKeys, within limit: Duration, hint: String? = nil)
+        async throws -> NearbyPeer
+    {
         let firstRoundEnd: ContinuousClock.Instant = .now + Self.answerSpread
         let first: NearbyPeer? = try await withTimeLimit(limit) {
-            try await peers.first { pattern.select(from: $0.values).first }
+            try await race(
+                { try await peers.first { pattern.select(from: $0.values).first } },
+                { throw try await sameKeyFailure(pattern) }, { throw try await lookalikeFailure(pattern) })
         }
-        guard let first else { throw notFound(pattern, within: limit) }
-        if pattern.text == first.id.fingerprint.description { return first }
-        if !known.isEmpty {
-            let match = try await withTimeLimit(min(limit / 2, Self.patienceForKnownKey)) {
-                try await peers.first { known.select(from: pattern.select(from: $0.values)).first }
+        guard let first else { throw notFound(pattern, within: limit, hint: hint) }
+        if pattern.wholeKey != nil { return first }
+        if !expected.isEmpty {
+            let match = try await withTimeLimit(min(limit / 2, Self.patienceForRightPeer)) {
+                try await peers.first { expected.select(pattern, from: $0.values).first }
             }
-            if let match, known.isUnambiguous { return match }
+            if let match, expected.isUnambiguous { return match }
+            if let known = expected.known { throw Failure(changedKeyOf: known, to: first.id.fingerprint) }
         }
         try await Task.sleep(until: .now < firstRoundEnd ? firstRoundEnd : .now + Self.answerSpread)
-        let all = pattern.select(from: peers.value.values)
-        let matches = known.select(from: all).isEmpty ? all : known.select(from: all)
+        let preferred = expected.select(pattern, from: peers.value.values)
+        let matches = preferred.isEmpty ? pattern.select(from: peers.value.values) : preferred
         guard matches.count > 1 else { return matches.first ?? first }
         for line in Self.table(of: Self.sorted(matches)).lines(width: 1000) { Console.note(line) }
         let subject: String = pattern.text.map { "match '\($0)'" } ?? "are nearby"
         throw Failure.usage("\(matches.count) peers \(subject); name one by the start of its fingerprint")
     }
 
-    private func notFound(_ pattern: PeerPattern, within limit: Duration) -> Failure {
+    /// Without PEER, our own advertiser is no reason to stop waiting for somebody else.
+    private func sameKeyFailure(_ pattern: PeerPattern) async throws -> Failure {
+        let peer = try await clone.first { peer in
+            pattern.text != nil || peer?.addressOfAnotherMachine != nil
+                ? pattern.select(from: peer.map { [$0] } ?? []).first : nil
+        }
+        try await Task.sleep(for: Self.patienceForRightPeer)
+        return Failure(.notFound, "'\(peer.id.displayName)' \(Self.sameKeyAdvice)")
+    }
+
+    private func lookalikeFailure(_ pattern: PeerPattern) async throws -> Failure {
+        let peer = try await peers.first { peers in
+            pattern.name == nil ? peers.keys.first { $0.displayName == pattern.text } : nil
+        }
+        try await Task.sleep(for: Self.patienceForRightPeer)
+        return Failure(
+            .notFound,
+            "'\(peer.displayName)' is read as the start of a fingerprint, and no peer has such a key; one only has "
+                + "that name, and if you mean it, give its own fingerprint, \(peer.shortFingerprint)")
+    }
+
+    private func notFound(_ pattern: PeerPattern, within limit: Duration, hint: String?) -> Failure {
         let others: [String] = Self.sorted(peers.value.values).prefix(5).map { "'\($0.id.displayName)'" }
-        let advice: String =
-            others.isEmpty ? "'peertool doctor' can tell why" : "nearby: \(others.joined(separator: ", "))"
+        let advice: [String?] = [
+            others.isEmpty ? nil : "nearby: \(others.joined(separator: ", "))",
+            clone.value.map { "'\($0.id.displayName)' \(Self.sameKeyAdvice)" }, hint,
+            others.isEmpty && clone.value == nil ? "'peertool doctor' can tell why" : nil,
+        ]
         let subject: String = pattern.text.map { "no peer '\($0)'" } ?? "no peer"
-        return Failure(.notFound, "found \(subject) of type \(type) within \(limit.secondsText); \(advice)")
+        let summary = "found \(subject) of type \(type) within \(limit.secondsText)"
+        return Failure(.notFound, ([summary] + advice.compactMap { $0 }).joined(separator: "; "))
     }
 
     static func sorted(_ peers: some Collection<NearbyPeer>) -> [NearbyPeer] {
@@ -75,5 +127,12 @@ struct PeerFinder: Sendable {
                     "\($0.discoveryInfo.text, .dim)",
                 ]
             })
+    }
+}
+
+extension NearbyPeer {
+    var addressOfAnotherMachine: InternetAddress? {
+        let own = Set(((try? NetworkInterface.all()) ?? []).flatMap(\.addresses).map(\.address))
+        return endpoints.map(\.host.address).first { !own.contains($0) }
     }
 }

@@ -25,7 +25,7 @@ enum Pipe {
                 defer { group.cancelAll() }
                 if endsWithPeer { return stream.finish() }
                 group.addTask {
-                    try await conversation.progress.wait { !$0.connected.contains(stream.peer) }
+                    try await conversation.progress.wait { !$0.isConnected(stream.peer) }
                     throw Failure(.connectionLost, "\(stream.peer.displayName) left before the input ended")
                 }
                 try await group.next()

@@ -17,7 +17,7 @@ extension Option {
     static let pipe: Option = Option("--pipe", "Join standard input and output to a byte stream, like nc")
     static let unreliable: Option = Option("--unreliable", "Send messages over UDP, where they may be lost")
     static let patience: Option = Option(
-        "--patience", value: "S", "Ride out S seconds of silence (default 4; 30 for files and pipes)")
+        "--patience", value: "S", "Ride out S seconds of silence (default 30)")
 
     /// What every session command takes.
     static let session: [Option] =
@@ -25,12 +25,13 @@ extension Option {
 }
 
 extension Arguments {
+    /// Whether a flag lets only certain keys through.
+    var namesKeys: Bool { has(.pin) || has(.trust) }
     var delivery: PeerSession.Delivery { has(.unreliable) ? .unreliable : .reliable }
 
-    /// A transfer is worth waiting longer for than a conversation.
-    func sessionConfiguration(transfers: Bool = false) throws -> PeerSession.Configuration {
+    func sessionConfiguration() throws -> PeerSession.Configuration {
         var configuration = PeerSession.Configuration()
-        let patience = try seconds(.patience) ?? (transfers ? .seconds(30) : configuration.heartbeatTimeout)
+        let patience = try seconds(.patience) ?? .seconds(30)
         guard patience >= .milliseconds(100) else { throw Failure.usage("--patience must be 0.1 seconds or more") }
         configuration.heartbeatTimeout = patience
         configuration.heartbeatInterval = min(configuration.heartbeatInterval, patience / 4)
@@ -38,12 +39,15 @@ extension Arguments {
         return configuration
     }
 
+    func discovery(publishes: Bool) throws(Failure) -> any PeerDiscovery {
+        try systemDiscovery(publishes: publishes) ?? MulticastDiscovery(configuration: engineConfiguration)
+    }
+
+    /// With `keptKey`, the key lasts even without `--identity`.
     func localPeer(
-        publishes: Bool, asksAboutStrangers: Bool = false,
+        discovery: any PeerDiscovery, keptKey: KeptKey? = nil, asksAboutStrangers: Bool = false,
         verifyPeer: (@Sendable (PeerCredentials) async -> Bool)? = nil
     ) async throws -> LocalPeer {
-        let discovery: any PeerDiscovery =
-            try systemDiscovery(publishes: publishes) ?? MulticastDiscovery(configuration: engineConfiguration)
         var security: SecurityPolicy = SecurityPolicy(
             encryption: self[.encryption].flatMap(SecurityPolicy.Encryption.init) ?? .required,
             pinnedFingerprints: try pins(), sharedKey: try await sharedKey())
@@ -51,18 +55,20 @@ extension Arguments {
         if self[.encryption] == "none", has(.pin) || has(.keyFile) || has(.trust) || verifyPeer != nil {
             throw Failure.usage("--encryption none cannot be combined with --pin, --key-file, --trust or --confirm")
         }
-        guard has(.identity) || !has(.trust) else {
+        guard has(.identity) || keptKey != nil || !has(.trust) else {
             throw Failure.usage("--trust needs --identity FILE, or peers would meet a new key at each start")
         }
-        let identity = try identity()
+        let identity = try await identity(keptKey)
         security.trustStore = try self[.trust].map { try TrustStore.loadOrCreate(at: $0) }
         security.showsStrangersInvitations = asksAboutStrangers
         return LocalPeer(identity: identity, security: security, discovery: discovery, log: logHandler)
     }
 
-    private func identity() throws(SessionError) -> PeerIdentity {
+    private func identity(_ keptKey: KeptKey?) async throws -> PeerIdentity {
         let name: String = self[.peerName] ?? System.hostName
-        guard let path = self[.identity] else { return try PeerIdentity(displayName: name) }
+        guard let path = self[.identity] else {
+            return try await keptKey?.identity(named: name) ?? PeerIdentity(displayName: name)
+        }
         let stored: PeerIdentity = try PeerIdentity.loadOrCreate(at: path, displayName: name)
         return has(.peerName) ? try stored.renamed(name) : stored
     }

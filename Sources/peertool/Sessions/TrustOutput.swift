@@ -7,7 +7,7 @@ import Foundation
 #endif
 
 extension TrustStore {
-    func printTicket(for issuer: PeerID, isLasting: Bool = false) throws {
+    func printTicket(for issuer: PeerID, command: String, isLasting: Bool = false) throws {
         let ticket = try isLasting ? issueTicket(for: issuer, validity: .lasting) : issueTicket(for: issuer)
         if Console.printsJSON {
             return Console.print(json: [
@@ -15,7 +15,7 @@ extension TrustStore {
             ])
         }
         let validity = isLasting ? "until it is withdrawn as \(ticket.id)" : "once, for ten minutes"
-        Console.note("Give this to 'peertool connect --ticket'. It works \(validity):")
+        Console.note("Give this to 'peertool \(command) --ticket'. It works \(validity):")
         Console.print("\(ticket.text, .bold)")
     }
 }
@@ -43,7 +43,7 @@ extension Console {
         }
     }
 
-    private static func print(_ table: Table) { print(lines: table.lines(width: 1000)) }
+    static func print(_ table: Table) { print(lines: table.lines(width: 1000)) }
 }
 
 extension Table {

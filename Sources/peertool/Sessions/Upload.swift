@@ -26,7 +26,8 @@ enum Upload {
     }
 
     static func send(
-        _ selection: FileSelection, to peer: PeerID, in session: PeerSession, answerWithin limit: Duration? = nil
+        _ selection: FileSelection, to peer: PeerID, in session: PeerSession, answerWithin limit: Duration? = nil,
+        whenAccepted: @escaping @Sendable () async -> Void = {}
     ) async throws {
         let items = selection.report.items
         let meter = makeMeter(offerTitle(selection.names[0], itemCount: items.count), to: peer)
@@ -41,6 +42,7 @@ enum Upload {
                     guard try await withTimeLimit(limit, { try await meter.progress.first { $0 } }) != nil else {
                         throw Failure(.notFound, "\(peer.displayName) did not answer the offer in time")
                     }
+                    await whenAccepted()
                     try await waitUntilCancelled()
                 })
         }

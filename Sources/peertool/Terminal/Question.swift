@@ -2,7 +2,9 @@ import Synchronization
 
 /// A yes-or-no question, answered on standard input. Cancelling its task takes it off the screen.
 struct Question: Sendable {
-    private static let turn: Turn = Turn()
+    private static let screen: OneAtATime = OneAtATime()
+    /// Input that goes on giving other words is not a person's.
+    private static let mostSlips: Int = 10
     private static let pipedLines: Mutex<InputLines> = Mutex(InputLines(.standardInput, limit: 4096))
 
     let rows: [StyledText]
@@ -10,12 +12,29 @@ struct Question: Sendable {
     /// Shown as a countdown.
     var deadline: ContinuousClock.Instant?
 
-    /// Anything but yes is no, and so is the end of input.
-    func ask() async throws -> Bool {
-        let answer: String? = try await Self.turn.take {
-            try await Keyboard.isAvailable ? askAtTerminal() : askInLines()
+    /// Whether a person sees the question and types the answer.
+    static var reachesPerson: Bool {
+        InputFile.standardInput.isTerminal && OutputFile.standardError.isTerminal && Terminal.isInForeground
+    }
+
+    /// An empty line is no, and so is the end of input. Any other word than yes or no is a slip.
+    static func meaning(of answer: String?) -> Bool? {
+        switch answer?.lowercased().filter({ !$0.isWhitespace }) {
+        case "y", "yes": true
+        case "n", "no", "", nil: false
+        default: nil
         }
-        return ["y", "yes"].contains(answer?.lowercased().filter { !$0.isWhitespace })
+    }
+
+    func ask() async throws -> Bool {
+        try await Self.screen.take {
+            for _ in 0..<Self.mostSlips {
+                let answer = try await Keyboard.isAvailable ? askAtTerminal() : askInLines()
+                if let isYes = Self.meaning(of: answer) { return isYes }
+                Console.note("Please answer y or n.")
+            }
+            return false
+        }
     }
 
     private func askAtTerminal() async throws -> String? {
