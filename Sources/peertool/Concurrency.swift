@@ -51,18 +51,3 @@ func ensuring<Value>(_ body: () async throws -> Value, cleanUp: () async -> Void
         throw error
     }
 }
-
-/// Lets tasks use something one at a time, in the order in which they asked.
-struct OneAtATime: Sendable {
-    private let queue: Watched<[Int]> = Watched([])
-
-    func take<Value>(_ body: () async throws -> Value) async throws -> Value {
-        let ticket: Int = queue.update { queue in
-            queue.append((queue.last ?? 0) + 1)
-            return queue[queue.count - 1]
-        }
-        defer { queue.update { $0.removeAll { $0 == ticket } } }
-        try await queue.wait { $0.first == ticket }
-        return try await body()
-    }
-}

@@ -34,7 +34,7 @@ final class Conversation: Sendable {
     let session: PeerSession
     let progress: Watched<Progress>
     let behaviour: Behaviour
-    private let pipeUsers: OneAtATime = OneAtATime()
+    private let pipeUsers: AsyncSemaphore = AsyncSemaphore(limit: 1)
 
     init(_ session: PeerSession, _ behaviour: Behaviour, progress: Watched<Progress> = Watched(Progress())) {
         self.session = session
@@ -175,7 +175,7 @@ final class Conversation: Sendable {
     private func servePipe(_ stream: PeerStream) async {
         do {
             // As with `nc -l`, a person at the terminal need not press Control-D once the peer has finished.
-            try await pipeUsers.take {
+            try await pipeUsers.withPermit {
                 try await Pipe.join(stream, in: self, endsWithPeer: InputFile.standardInput.isTerminal)
             }
         } catch let error as FileError {

@@ -4,7 +4,7 @@ import Session
 struct Downloads: Sendable {
     private static let shownNames: Int = 8
     /// A list of names is fetched only when its question is next, so that strangers cannot make many of them wait here.
-    private static let questions: OneAtATime = OneAtATime()
+    private static let questions: AsyncSemaphore = AsyncSemaphore(limit: 1)
 
     /// Without one, everything is declined.
     let folder: String?
@@ -32,7 +32,7 @@ struct Downloads: Sendable {
         }
         do {
             let isWanted = try await race(
-                { try await Self.questions.take { try await ask(about: download, in: session, until: deadline) } },
+                { try await Self.questions.withPermit { try await ask(about: download, in: session, until: deadline) } },
                 { throw await download.waitUntilEnded() ?? CancellationError() })
             if isWanted { return folder }
             Console.reportProgress(peer.event("declined"), "Declined \(subject)")

@@ -1,8 +1,9 @@
+import MDNS
 import Synchronization
 
 /// A yes-or-no question, answered on standard input. Cancelling its task takes it off the screen.
 struct Question: Sendable {
-    private static let screen: OneAtATime = OneAtATime()
+    private static let screen: AsyncSemaphore = AsyncSemaphore(limit: 1)
     /// Input that goes on giving other words is not a person's.
     private static let mostSlips: Int = 10
     private static let pipedLines: Mutex<InputLines> = Mutex(InputLines(.standardInput, limit: 4096))
@@ -27,7 +28,7 @@ struct Question: Sendable {
     }
 
     func ask() async throws -> Bool {
-        try await Self.screen.take {
+        try await Self.screen.withPermit {
             for _ in 0..<Self.mostSlips {
                 let answer = try await Keyboard.isAvailable ? askAtTerminal() : askInLines()
                 if let isYes = Self.meaning(of: answer) { return isYes }
