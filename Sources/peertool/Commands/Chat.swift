@@ -8,7 +8,7 @@ enum ChatCommand {
             """
             Anybody who uses the same TYPE joins; --key-file or --pin keeps a chat private. \
             Lines from a pipe wait until somebody is there to read them, and a member that is lost gets \
-            the lines that it missed if it is back within two minutes.
+            the lines that it missed if it is back within two minutes. A pipe waits for it, so that none is given up.
             """,
             "At a terminal, /who lists who is here, and //who sends that word. Control-D leaves.",
         ],
@@ -21,9 +21,17 @@ enum ChatCommand {
         runsUntilStopped: true,
         run: run)
 
+    /// How far a pipe is read ahead of a member that is away, so that a trickle of lines still reaches the others.
+    private static let mostBytesAhead: Int = 1 << 20
+    /// For those bytes, and for all that was on its way when the member was lost.
+    private static let mostHeldBytes: Int = 32 << 20
+    /// After a signal, the time for the last lines to be confirmed.
+    private static let timeToLeave: Duration = .seconds(2)
+
     private static func run(_ arguments: Arguments) async throws {
         let type: ServiceType = try ServiceType(arguments.required(.serviceType))
         var configuration = PeerGroup.Configuration(inviting: .everyone, accepting: .everyone)
+        configuration.maximumHeldBytes = mostHeldBytes
         configuration.session = try arguments.sessionConfiguration()
         let discovery = try arguments.discovery(publishes: true)
         let localPeer = try await arguments.localPeer(discovery: discovery)
@@ -31,20 +39,31 @@ enum ChatCommand {
         let conversation: Conversation = Conversation(group.session, Conversation.Behaviour(notesHandshakes: false))
         try group.start()
         try await conversation.hold {
-            try await ensuring {
+            var failure: (any Error)?
+            do {
                 try await race(
                     { try await follow(group, type: type) },
                     {
                         if arguments.has(.identity) { try await warnOfClone(of: localPeer.id, type, discovery) }
                         try await waitUntilCancelled()
                     },
-                    { try await sendInput(to: group, in: conversation, delivery: arguments.delivery) })
-            } cleanUp: {
-                await group.close()
-                // After a signal this task is cancelled, and would not read what closing has given up.
-                await Task { for await case .undelivered(let lines) in group.events { Console.report(lines) } }.value
+                    { try await sendInput(to: group, delivery: arguments.delivery) })
+            } catch {
+                failure = error
             }
+            // After a signal this task is cancelled, and would neither wait nor read what closing has given up.
+            try await Task { try await leave(group) }.value
+            if let failure { throw failure }
         }
+    }
+
+    private static func leave(_ group: PeerGroup) async throws {
+        let reporter = Task { for await case .undelivered(let lines) in group.events { Console.report(lines) } }
+        await withCancellation(after: Lifetime.isStopping ? timeToLeave : nil) { await group.close() }
+        await reporter.value
+        do { try await group.session.flush() } catch let error as SessionError where error.code != .closed {
+            throw Failure(.connectionLost, error.message)
+        } catch {}
     }
 
     private static func follow(_ group: PeerGroup, type: ServiceType) async throws {
@@ -86,12 +105,18 @@ enum ChatCommand {
         for peer in away { Console.note("  \(peer.styledNameAndKey) \("is away; lines are kept for it", .dim)") }
     }
 
-    private static func sendInput(to group: PeerGroup, in conversation: Conversation, delivery: PeerSession.Delivery)
-        async throws
-    {
+    /// A pipe can wait, so no line of it goes to nobody, or has to be given up for a member that may yet return.
+    private static func waitForReaders(in group: PeerGroup, forAll: Bool, countingAway: Bool) async throws {
+        // No event tells that a member is no longer waited for.
+        while countingAway && !group.awayMembers.isEmpty ? forAll : group.session.connectedPeers.isEmpty {
+            try await Task.sleep(for: .milliseconds(50))
+        }
+    }
+
+    private static func sendInput(to group: PeerGroup, delivery: PeerSession.Delivery) async throws {
         let isTyped: Bool = Keyboard.isAvailable
-        var lines: TypedLines = TypedLines(prompt: "\(conversation.session.localPeer.id.displayName, .green)> ")
-        var heldBytes = 0
+        var lines: TypedLines = TypedLines(prompt: "\(group.session.localPeer.id.displayName, .green)> ")
+        var bytesAhead = 0
         if isTyped { Console.note("\("/who lists who is here. Ctrl-D leaves.", .dim)") }
         while var line = try await lines.next() {
             if isTyped, line.filter({ $0 != UInt8(ascii: " ") }).elementsEqual("/who".utf8) {
@@ -99,18 +124,16 @@ enum ChatCommand {
                 continue
             }
             if isTyped, line.elementsEqual("//who".utf8) { line.removeFirst() }
-            let isAlone = group.session.connectedPeers.isEmpty
-            heldBytes = isAlone ? heldBytes + line.count + 64 : 0
-            // A pipe can wait, so it is never read so far ahead that the group would have to give lines up.
-            let isHeld = delivery == .reliable && !group.awayMembers.isEmpty && (isTyped || heldBytes <= 1 << 20)
-            if isAlone, !isHeld, isTyped { Console.warn("nobody is here to read that") }
-            if !isHeld, !isTyped { try await conversation.progress.wait { !$0.connections.isEmpty } }
+            let isAnyAway = delivery == .reliable && !group.awayMembers.isEmpty
+            bytesAhead = isAnyAway ? bytesAhead + line.count + 64 : 0
+            if !isTyped {
+                try await waitForReaders(
+                    in: group, forAll: bytesAhead > mostBytesAhead, countingAway: delivery == .reliable)
+            } else if !isAnyAway, group.session.connectedPeers.isEmpty {
+                Console.warn("nobody is here to read that")
+            }
             do {
-                if delivery == .reliable {
-                    try await group.broadcast(line)
-                } else {
-                    try await group.session.broadcast(line, delivery: delivery)
-                }
+                try await group.session.broadcast(line, delivery: delivery)
             } catch let error as SessionError {
                 Console.warn(error.message)
             }

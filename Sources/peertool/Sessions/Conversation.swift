@@ -52,14 +52,17 @@ final class Conversation: Sendable {
         self.init(PeerSession(localPeer, configuration: configuration), behaviour, progress: progress)
     }
 
-    /// Runs `body`, and then leaves the session in good order however `body` ended.
+    /// Runs `body`, and then leaves the session in good order however `body` ended. It fails if a peer may lack
+    /// something that was sent to it.
     func hold(during body: () async throws -> Void) async throws {
         // Not a child task: after a signal it still has the last states to show.
         let listener: Task<Void, Never> = Task { await listen() }
+        var loss: SessionError?
         try await ensuring(body) {
-            await session.close()
+            loss = await session.closeReportingLoss()
             await listener.value
         }
+        if let loss { throw Failure(.connectionLost, loss.message) }
     }
 
     /// Returns once the first peer has left, with the reason.
@@ -104,7 +107,11 @@ final class Conversation: Sendable {
                 case .restored(let peer):
                     browser?.stopNow()
                     Console.reportProgress(peer.event("restored"), "\(peer.styledNameAndKey) is back")
-                case .restarted, .missed: break
+                case .restarted(let peer):
+                    Console.reportProgress(peer.event("restarted"), "\(peer.styledNameAndKey) has restarted")
+                case .missed(let peer, let count):
+                    Console.warn("missed \(counted(count, "line")) from \(peer.displayName)")
+                    if Console.printsJSON { Console.print(json: peer.event("missed", ["count": JSON(count)])) }
                 case .file(let file): group.addTask { await self.receive(file) }
                 case .offer(let offer): group.addTask { await self.receive(offer) }
                 case .stream(let stream): group.addTask { await self.serve(stream) }

@@ -23,7 +23,7 @@ struct Doorkeeper: Sendable {
         let who: StyledText = invitation.peer.styledNameAndKey
         let store = session.localPeer.trustStore
         let entry = store?.peers.first { $0.id == invitation.peer }
-        let policy = entry != nil && policy == .ask ? .all : policy
+        let policy = (entry != nil || invitation.isPairing) && policy == .ask ? .all : policy
         if Console.printsJSON {
             let details: JSON = ["context": JSON(bytes: invitation.context)]
             Console.print(json: invitation.peer.event("invitation", details.merging(invitation.credentials.json)))
@@ -36,11 +36,10 @@ struct Doorkeeper: Sendable {
         do {
             guard let refusal = try await refusal(of: invitation, by: policy) else {
                 // Without a question, a peer that is missing has been forgotten a moment ago.
-                if policy == .ask { try await BlockingWork.run { try store?.add(invitation.peer) } }
-                if store?.contains(invitation.peer) == true, entry?.lastSeenAt == nil {
-                    Console.reportPaired(with: invitation.peer)
-                }
-                return try await seating.accept(invitation)
+                if policy == .ask { invitation.trustPeer() }
+                try await seating.accept(invitation)
+                if store != nil, entry?.lastSeenAt == nil { Console.reportPaired(with: invitation.peer) }
+                return
             }
             invitation.decline()
             Console.reportProgress(invitation.peer.event("declined"), "Declined \(who)\(refusal)")

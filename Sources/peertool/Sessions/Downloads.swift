@@ -32,7 +32,9 @@ struct Downloads: Sendable {
         }
         do {
             let isWanted = try await race(
-                { try await Self.questions.withPermit { try await ask(about: download, in: session, until: deadline) } },
+                {
+                    try await Self.questions.withPermit { try await ask(about: download, in: session, until: deadline) }
+                },
                 { throw await download.waitUntilEnded() ?? CancellationError() })
             if isWanted { return folder }
             Console.reportProgress(peer.event("declined"), "Declined \(subject)")

@@ -31,7 +31,7 @@ extension Arguments {
 
     func sessionConfiguration() throws -> PeerSession.Configuration {
         var configuration = PeerSession.Configuration()
-        let patience = try seconds(.patience) ?? .seconds(30)
+        let patience = try seconds(.patience) ?? configuration.heartbeatTimeout
         guard patience >= .milliseconds(100) else { throw Failure.usage("--patience must be 0.1 seconds or more") }
         configuration.heartbeatTimeout = patience
         configuration.heartbeatInterval = min(configuration.heartbeatInterval, patience / 4)

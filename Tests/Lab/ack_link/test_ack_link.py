@@ -63,7 +63,8 @@ def test_our_client_tries_every_advertised_address(a, b):
 
 def test_lost_greetings_are_repeated_but_lost_messages_only_lower_the_strength(a, b):
     server = script(a, "serve", "--lose-greetings", "2")
-    client = connect(b, "--address", f"{a.ipv4}:1024", input="one\nlose two\nthree\nlose four")
+    client = connect(b, "--address", f"{a.ipv4}:1024", input="one\nlose two\nthree\nlose four", expect=5)
+    assert "the last line was not acknowledged" in client.stderr
     server.wait()
     assert heard(server) == ["dscv_discover:Remote"] * 3 + ["one", "lose two", "three", "lose four", "dscv_disconnect"]
     assert strengths(client)[-1] == 60
@@ -181,4 +182,4 @@ def test_a_terminal_shows_a_live_meter(a, b):
     window.enter("lose this")
     assert window.wait_for(r"^Strength █{16}░{4} 80 %").count("Strength") == 1
     window.press("C-d")
-    assert "Strength" not in window.wait_for(r"^Disconnected\n\$$")
+    assert "Strength" not in window.wait_for(r"^Disconnected\n.*not acknowledged.*\n\$$")

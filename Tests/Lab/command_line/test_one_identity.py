@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 import peertool
 from lab import Host
 from session_setup import advertise, chat, connect
@@ -23,8 +25,15 @@ def test_twenty_commands_are_connected_at_once(a: Host, b: Host) -> None:
     assert len({each["id"] for each in alice.all("message")}) == 1
 
 
-def test_they_wait_for_each_other_at_a_peer_with_one_session(a: Host, b: Host) -> None:
-    alice = chat(a, "alice")
+@pytest.mark.parametrize("has_higher_key", [False, True])
+def test_they_wait_for_each_other_at_a_peer_with_one_session(a: Host, b: Host, has_higher_key: bool) -> None:
+    keys = {}
+    for path in (a.dir / "one.id", a.dir / "other.id"):
+        maker = chat(a, "maker", "--identity", path, type_=path.stem)
+        keys[maker.wait_for("published")["id"]] = path
+    alices_key, bobs_key = (keys[key] for key in sorted(keys, reverse=has_higher_key))
+    shutil.copy(bobs_key, b.dir / "bob.id")
+    alice = chat(a, "alice", "--identity", alices_key)
     port = alice.wait_for("published")["port"]
     first = connect(b, a.ipv4, "--identity", b.dir / "bob.id", port=port)
     first.wait_for("state", state="connected")
@@ -42,7 +51,9 @@ def test_a_clone_is_named_by_connect_chat_and_doctor(a: Host, b: Host) -> None:
     advertise(a, *there)
     assert "same key" in peertool.run(b, "connect", "demo", "alice", *here, expect=3).stderr
     assert "same key" in peertool.run(b, "doctor", "demo", "alice", *here, expect=1).stderr
-    chat(b, "bob", *here).wait_for_text("same key")
+    bob = chat(b, "bob", *here)
+    bob.wait_for_text("same key")
+    bob.wait_for("published")
     assert "same key as 'bob'" in peertool.run(b, "doctor", "demo", "alice", expect=1).stderr
 
 

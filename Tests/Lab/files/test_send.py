@@ -81,11 +81,11 @@ def test_advertise_takes_folders_from_send_and_from_connect_and_numbers_the_seco
     [
         ("connect demo --file a.jpg b.jpg", "'b.jpg' is taken as PEER.*peertool send"),
         ("connect demo --file a.jpg b.jpg c.jpg", "'c.jpg'.*peertool send"),
-        ("send a.jpg b.jpg", "missing TYPE"),
+        ("send a.jpg b.jpg", "must name its receiver"),
         ("send demo", "missing PATH"),
         ("send demo a.jpg c.jpg", "c.jpg: No such file"),
         ("send demo '*.png'", "nothing matches"),
-        ("send --address 127.0.0.1:1 photos a.jpg", "could be TYPE or a PATH"),
+        ("receive ./photos", "not a TYPE.*--save-to"),
         ("receive demo --save-to a.jpg", "a.jpg"),
     ],
 )
@@ -111,6 +111,8 @@ def test_a_person_sees_the_offer_and_one_bar_for_the_whole(a: Host, b: Host) -> 
     here, there = Terminal(b), Terminal(a)
     there.enter("peertool receive demo --name alice --save-to inbox")
     here.enter("peertool send demo --to alice --name bob trip *.txt")
+    here.wait_for("same code")
+    here.enter("y")
     here.wait_for("Waiting for alice to accept")
     screen = there.wait_for(r"Accept\? \[y/N\]")
     assert re.search(

@@ -77,7 +77,7 @@ def test_chat_reports_the_lines_that_it_still_holds_when_it_ends(a, b, visitor):
     visitor.chat.send("kept")
     visitor.chat.wait_until_input_is_read()
     assert_at_rest(visitor.chat, 0.5)  # It has done with the line.
-    visitor.chat.stop()
+    visitor.chat.stop(expect=5)
     assert sum(each["count"] for each in visitor.chat.all("undelivered", peer="python")) == 3
     assert "could not be delivered" in visitor.chat.stderr
 
