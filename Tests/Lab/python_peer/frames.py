@@ -1,4 +1,4 @@
-"""Frames, as dictionaries with a "type" and the fields of the layout below."""
+"""Frames, as dictionaries with a "type" and the fields of the layout below. One marked "?" may be absent."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "invite": (4, {"flags": "u8", "timeoutMilliseconds": "u32", **_TERMS}),
     "context": (5, {"bytes": "rest"}),
     "accept": (6, _TERMS),
-    "confirm": (7, {}),
+    "confirm": (7, {"addresses": "addresses?"}),
     "message": (8, {"totalSize": "u32", "bytes": "rest"}),
     "more": (9, {"bytes": "rest"}),
     "credit": (10, {"channel": "u32", "amount": "u32"}),
@@ -35,7 +35,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "resumable": (131, {"port": "u16", "token": "16", "instance": "16", "flags": "u8?"}),
     "resume": (132, {"token": "16", "generation": "u64", "framesReceived": "u64", "addresses": "addresses"}),
     "receipt": (133, {"framesReceived": "u64", "messagesReceived": "u64"}),
-    "series": (134, {"series": "u64", "first": "u64"}),
+    "series": (134, {"series": "u64", "first": "u64", "missed": "u64?"}),
     "ticket": (135, {"secret": "16"}),
 }
 _NAMES = {number: name for name, (number, _) in _LAYOUTS.items()}
@@ -56,6 +56,7 @@ def encode(frame: Frame) -> bytes:
     number, layout = _LAYOUTS.get(frame["type"]) or (frame["number"], {})
     if frame["type"] == "open":
         layout = layout | _CHANNEL_KINDS.get(frame["kind"], {})
+    layout = {key: kind.rstrip("?") for key, kind in layout.items() if key in frame or not kind.endswith("?")}
     body = b"".join(_write(kind, frame[key]) for key, kind in layout.items()) + frame.get("extra", b"")
     return bytes([number]) + len(body).to_bytes(2) + body
 
@@ -68,9 +69,9 @@ def decode(content: bytes) -> list[Frame]:
         number = _read("u8", source)
         body = io.BytesIO(_take(source, _read("u16", source)))
         if name := _NAMES.get(number):
-            decoded = frame(name, **{key: _read(kind, body) for key, kind in _LAYOUTS[name][1].items()})
+            decoded = frame(name, **_read_fields(_LAYOUTS[name][1], body))
             if name == "open":
-                decoded |= {key: _read(kind, body) for key, kind in _CHANNEL_KINDS.get(decoded["kind"], {}).items()}
+                decoded |= _read_fields(_CHANNEL_KINDS.get(decoded["kind"], {}), body)
         elif number >= 128:
             decoded = frame("unknown", number=number)
         else:
@@ -81,12 +82,18 @@ def decode(content: bytes) -> list[Frame]:
     return frames
 
 
+def _read_fields(layout: dict[str, str], body: io.BytesIO) -> dict[str, Any]:
+    return {
+        key: _read(kind.rstrip("?"), body)
+        for key, kind in layout.items()
+        if not kind.endswith("?") or body.tell() < len(body.getvalue())
+    }
+
+
 def _write(kind: str, value: Any) -> bytes:
     match kind:
         case "rest" | "16" | "32":
             return value
-        case "u8?":
-            return bytes([value])
         case "text":
             return value.encode()
         case "name":
@@ -102,8 +109,6 @@ def _read(kind: str, source: io.BytesIO) -> Any:
             return source.read()
         case "16" | "32":
             return _take(source, int(kind))
-        case "u8?":
-            return int.from_bytes(source.read(1))
         case "text":
             return source.read().decode()
         case "name":

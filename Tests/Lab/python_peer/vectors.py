@@ -29,6 +29,7 @@ def frame_vectors() -> list[dict[str, Any]]:
         frame("context", bytes=b""),
         frame("accept", **terms),
         frame("confirm"),
+        frame("confirm", addresses=addresses),
         frame("message", totalSize=70_000, bytes=b"first"),
         frame("more", bytes=b"further"),
         frame("credit", channel=3, amount=262_144),
@@ -46,6 +47,7 @@ def frame_vectors() -> list[dict[str, Any]]:
         frame("resume", token=_counting(5, 16), generation=2, framesReceived=large, addresses=addresses),
         frame("receipt", framesReceived=large, messagesReceived=3),
         frame("series", series=large, first=12),
+        frame("series", series=large, first=12, missed=783),
         frame("ticket", secret=_counting(7, 16)),
     ]
     assert {each["type"] for each in all_frames} == set(frames.TYPES)
