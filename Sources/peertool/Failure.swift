@@ -4,6 +4,7 @@ enum ExitCode: Int32, CaseIterable {
     case notFound = 3
     case declined = 4
     case connectionLost = 5
+    case incomplete = 6
 
     var meaning: String {
         switch self {
@@ -12,6 +13,7 @@ enum ExitCode: Int32, CaseIterable {
         case .notFound: "not found, or timed out"
         case .declined: "declined"
         case .connectionLost: "connection lost"
+        case .incomplete: "something was left out of a transfer; the rest has arrived"
         }
     }
 }

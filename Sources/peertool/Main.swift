@@ -8,7 +8,7 @@ enum Main {
         // Before any other thread exists, so that all of them inherit the mask.
         Signals.block()
         do {
-            switch try ArgumentParser(commands: Command.all).parse(System.arguments()) {
+            switch try ArgumentParser(commands: Command.all).parse(System.arguments) {
             case .help(let topic): Console.print(lines: Help(commands: Command.all).page(for: topic))
             case .version: Console.print("peertool \(version)")
             case .run(let command, let arguments):

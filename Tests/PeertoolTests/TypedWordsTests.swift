@@ -30,6 +30,24 @@ struct TypedWordsTests {
         #expect(operands.doubtfulPath == doubtful)
     }
 
+    @Test(
+        arguments: [[0x63, 0xe9], [0xc3, 0xa9, 0xff], Array("é\u{10ffe9}".utf8), Array("plain é".utf8)] as [[UInt8]])
+    func anyBytesSurviveAsAnArgument(bytes: [UInt8]) {
+        #expect(String(keepingRawBytes: bytes).rawBytes == bytes)
+    }
+
+    @Test(arguments: [(["-"], nil), (["-", "a"], nil), (["a", "b"], "c"), ([], "c")] as [([String], String?)])
+    func standardInputNeedsANameAndANameNeedsOnePath(paths: [String], name: String?) {
+        #expect(throws: Failure.self) { try Upload.sources(for: paths, named: name) }
+    }
+
+    @Test func aBarWithoutATotalShowsWhatHasGone() {
+        var bar = ProgressBar(title: "dump.sql", total: nil)
+        bar.record(0, at: .zero)
+        bar.record(3_000_000, at: .seconds(2))
+        #expect(bar.row(width: 80).plain == "dump.sql  3.00 MB  1.50 MB/s")
+    }
+
     @Test func textNeedsNoPathAfterTheType() {
         #expect(SendOperands(["drop"], hasText: true) { _ in false }.type == "drop")
     }

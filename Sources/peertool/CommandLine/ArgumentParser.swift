@@ -9,6 +9,18 @@ struct ArgumentParser {
     let commands: [Command]
 
     func parse(_ words: [String]) throws(Failure) -> Request {
+        let request = try request(in: words)
+        guard case .run(let command, let arguments) = request else { return request }
+        let sources =
+            command.operands.filter { $0.kind == .source }.flatMap(arguments.all)
+            + command.options.filter { $0.kind == .source }.flatMap(arguments.all)
+        let stray = arguments.values.values.joined().first { $0.hasRawBytes && !sources.contains($0) }
+        guard let stray else { return request }
+        let index = words.firstIndex { $0.hasSuffix(stray) } ?? words.firstIndex(where: \.hasRawBytes) ?? 0
+        throw .usage("argument \(index + 1) is not UTF-8")
+    }
+
+    private func request(in words: [String]) throws(Failure) -> Request {
         // Flags such as --json may stand before the command.
         let leading: [String] = Array(words.prefix { $0.hasPrefix("-") })
         var rest: ArraySlice<String> = words.dropFirst(leading.count)
@@ -90,7 +102,7 @@ struct ArgumentParser {
 
     private func read(_ value: String, as kind: ValueKind, for name: String) throws(Failure) -> String {
         switch kind {
-        case .file, .directory: return try Home.expandingTilde(in: value)
+        case .file, .source, .directory: return try Home.expandingTilde(in: value)
         case .choice(let choices) where !choices.contains(value):
             throw .usage("\(name) must be \(choices.listed("or")), not '\(value)'")
         default: return value

@@ -34,6 +34,8 @@ struct Command: Sendable {
 enum ValueKind: Sendable, Equatable {
     case text
     case file
+    /// A path to send, which need not be UTF-8.
+    case source
     case directory
     case interface
     /// The parser refuses anything else.

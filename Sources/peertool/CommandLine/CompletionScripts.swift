@@ -28,7 +28,7 @@ struct CompletionScripts {
         func action(_ kind: ValueKind) -> String {
             switch kind {
             case .text: ":"
-            case .file: "_peertool_paths -f"
+            case .file, .source: "_peertool_paths -f"
             case .directory: "_peertool_paths -d"
             case .interface: "_peertool_words \"$(\(Self.listInterfaces))\""
             case .choice(let choices): "_peertool_words \(quoted(choices.joined(separator: " ")))"
@@ -74,7 +74,7 @@ struct CompletionScripts {
         func action(_ kind: ValueKind) -> String {
             switch kind {
             case .text: " "
-            case .file: "_files"
+            case .file, .source: "_files"
             case .directory: "_files -/"
             case .interface: "_net_interfaces"
             case .choice(let choices): "(\(choices.joined(separator: " ")))"
@@ -118,7 +118,7 @@ struct CompletionScripts {
         func action(_ kind: ValueKind) -> String {
             switch kind {
             case .text: ""
-            case .file: " -F"
+            case .file, .source: " -F"
             case .directory: " -a '(__fish_complete_directories)'"
             case .interface: " -a '(__fish_print_interfaces)'"
             case .choice(let choices): " -a \(quoted(choices.joined(separator: " ")))"
@@ -142,7 +142,8 @@ struct CompletionScripts {
             let start: String = "complete -c peertool -n '__peertool_after \"\(command.name) *\"'"
             for option in command.allOptions {
                 let name: String = (option.name.hasPrefix("--") ? "-l " : "-s ") + option.name.drop { $0 == "-" }
-                let value: String = option.valueName == nil ? "" : (option.kind == .file ? " -r" : " -x")
+                let value: String =
+                    option.valueName == nil ? "" : ([.file, .source].contains(option.kind) ? " -r" : " -x")
                 lines.append("\(start) \(name)\(value)\(action(option.kind)) -d \(quoted(option.help))")
             }
             lines += command.operands.filter { $0.kind != .text }.map { start + action($0.kind) }

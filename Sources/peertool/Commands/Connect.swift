@@ -3,7 +3,7 @@ import Session
 enum ConnectCommand {
     private static let send: Option = Option("--send", value: "TEXT", "Send TEXT as a message", repeats: true)
     private static let file: Option = Option(
-        "--file", value: "PATH", "Send a file or a folder", kind: .file, repeats: true)
+        "--file", value: "PATH", "Send a file or a folder", kind: .source, repeats: true)
     private static let wait: Option = Option(
         "--wait", value: "N", "Wait for N incoming messages before leaving, or for --timeout")
 
@@ -38,10 +38,7 @@ enum ConnectCommand {
         let inviter = try await makeInviter(arguments)
         let expected: Int = try arguments.integer(wait, in: 0...Int.max) ?? 0
         try arguments.forbid(.pipe, with: send, file, wait, .unreliable)
-        let paths = arguments.all(file)
-        for path in paths { try Paths.requireReadableFileOrFolder(path) }
-        let isOffer = paths.count > 1 || paths.contains { Paths.kind(of: $0) == .folder }
-        let selection = isOffer ? try await Upload.select(paths) : nil
+        let upload = try await Upload(arguments.all(file).map { $0 == "-" ? "./-" : $0 }, named: nil)
         if let folder = arguments[.saveTo] { try Paths.requireWritableFolder(folder) }
         if arguments.has(.pipe) { Pipe.prepare() }
         let configuration = try arguments.sessionConfiguration()
@@ -62,12 +59,9 @@ enum ConnectCommand {
             }
             let replies = AwaitedReplies(count: expected, limit: limit, in: conversation)
             try await sendMessages(arguments, to: peer, in: conversation, awaiting: replies)
-            if let selection {
-                try await Upload.send(selection, to: peer, in: session, answerWithin: limit)
-            } else if let path = paths.first {
-                try await Upload.sendFile(at: path, to: peer, in: session)
-            }
+            let shortfall = try await upload?.send(to: peer, in: session, answerWithin: limit)
             try await replies.wait()
+            if let shortfall { throw shortfall }
         }
     }
 

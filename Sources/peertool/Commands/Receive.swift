@@ -11,6 +11,8 @@ enum ReceiveCommand {
     private static let accept: Option = Option(
         "--accept", value: "WHAT", "Which offers to accept; ask by default", kind: .choice(["ask", "all", "none"]))
     private static let once: Option = Option("--once", "Exit when the sender of the first accepted offer has left")
+    private static let update: Option = Option(
+        "--update", "Bring a folder that the same sender has delivered up to date, instead of numbering the new one")
     /// Long enough to walk over from the other machine.
     private static let timeToAnswer: Duration = .seconds(300)
 
@@ -20,15 +22,16 @@ enum ReceiveCommand {
         details: [
             """
             It shows each offer, and whether its sender is known, new or changed, and reads the answer (y or n) from \
-            standard input. If that has ended, the answer is no. Nothing is replaced: a name that is taken gets a \
-            number. Text is shown without a question.
+            standard input. If that has ended, the answer is no. A name that is taken gets a number, unless \
+            --update applies. Text is shown without a question.
             """,
             "With --trust only paired peers get in, and with --save-to as well their files are taken without a question.",
         ],
         operands: [type],
-        options: [saveTo, accept, once, .txt, Host.port, Host.pair, Host.expectContext] + Option.session,
+        options: [saveTo, accept, update, once, .txt, Host.port, Host.pair, Host.expectContext] + Option.session,
         examples: [
             Command.Example("Receive into the current folder, asking first", "peertool receive"),
+            Command.Example("Take only what has changed in a folder that came before", "peertool receive --update"),
             Command.Example(
                 "Pair, and from then on take that peer's files",
                 "peertool receive --trust box.trust --pair --save-to inbox"),
@@ -50,7 +53,10 @@ enum ReceiveCommand {
         try Paths.requireWritableFolder(folder)
         let senders = KnownPeersFile()
         _ = try await senders.read()  // A damaged file is named now, and not when somebody is waiting.
-        let downloads = Downloads(folder: folder, timeToAnswer: asks ? timeToAnswer : nil, senders: senders)
+        // Always kept, so that a folder that came without --update can be updated later.
+        let history = Home.dataFolder.map { FolderHistory(at: $0 + "/deliveries", updates: arguments.has(update)) }
+        let downloads = Downloads(
+            folder: folder, timeToAnswer: asks ? timeToAnswer : nil, senders: senders, history: history)
         // The one question is about the offer, since an invitation does not say what is coming. With `--accept ask`,
         // a stranger to a trust store is asked about first.
         try await host.serve(

@@ -4,9 +4,10 @@ enum SendCommand {
     private static let to: Option = Option("--to", value: "PEER", Inviter.peer.help)
     private static let text: Option = Option("--text", value: "TEXT", "Show TEXT at the receiver")
     /// The first word may be either, which `SendOperands` sorts out.
-    private static let type: Operand = Operand("TYPE", ReceiveCommand.type.help, required: false, kind: .file)
+    private static let type: Operand = Operand("TYPE", ReceiveCommand.type.help, required: false, kind: .source)
     private static let path: Operand = Operand(
-        "PATH", "A file, a folder, or a pattern such as '*.jpg'", required: false, kind: .file, repeats: true)
+        "PATH", "A file, a folder, a pipe, a pattern such as '*.jpg', or - for standard input", required: false,
+        kind: .source, repeats: true)
     private static let usage: String = "peertool send [TYPE] PATH... --to PEER"
     /// Time for the answers to one question, with some to spare.
     private static let patienceForOtherType: Duration = .milliseconds(300)
@@ -22,13 +23,15 @@ enum SendCommand {
             """,
             """
             It exits with 0 once everything is verified and on the peer's disk. After an interruption, the same \
-            command resumes. Symbolic links inside folders and special files are skipped, with a warning.
+            command resumes. If something has to be left out, such as an unreadable file, the rest \
+            arrives, each is named, and the exit code is 6.
             """,
         ],
         operands: [type, path],
-        options: [to, text] + Inviter.options + Option.session,
+        options: [to, text, Upload.name] + Inviter.options + Option.session,
         examples: [
             Command.Example("Send a folder and a file", "peertool send album notes.txt --to desk"),
+            Command.Example("Send what a program prints", "pg_dump shop | peertool send - --as dump.sql --to desk"),
             Command.Example("Send a link", "peertool send --text https://example.org/ --to desk"),
             Command.Example("Where there is no multicast", "peertool send --address 192.0.2.1:4000 album"),
         ],
@@ -41,7 +44,7 @@ enum SendCommand {
             arguments, type: operands.type ?? ReceiveCommand.defaultType, peer: arguments[to], usage: usage)
         let configuration = try arguments.sessionConfiguration()
         let paths = try operands.paths.flatMap { try Paths.expanding($0) }
-        let selection = try await paths.isEmpty ? nil : Upload.select(paths)
+        let upload = try await Upload(paths, named: arguments[Upload.name])
         guard arguments.has(to) || arguments.has(Inviter.address) || arguments.namesKeys || Keyboard.isAvailable else {
             throw Failure.usage("a script must name its receiver with --to PEER, or anyone nearby could get the files")
         }
@@ -65,19 +68,21 @@ enum SendCommand {
                 await check.remember(peer)
                 if !Console.printsJSON { Console.note("Sent the text to \(peer.styledName)") }
             }
-            guard let selection else { return }
-            try await Upload.send(selection, to: peer, in: session, answerWithin: arguments.seconds(Inviter.timeout)) {
-                // So that only this key gets the rest, if the transfer breaks off.
+            guard let upload else { return }
+            // Remembered at once, so that only this key gets the rest if the transfer breaks off.
+            let limit = try arguments.seconds(Inviter.timeout)
+            let shortfall = try await upload.send(to: peer, in: session, answerWithin: limit) {
                 await check.remember(peer)
             }
             await check.remember(peer)
+            if let shortfall { throw shortfall }
         }
     }
 
     private static func requirePath(among operands: SendOperands, _ arguments: Arguments) throws(Failure) {
         guard !arguments.has(text) else { return }
         guard let first = operands.paths.first else { throw .usage("missing PATH or --text; usage: \(usage)") }
-        guard operands.type == nil, Paths.kind(of: first) == nil, (try? ServiceType(first)) != nil else { return }
+        guard operands.type == nil, !Paths.exists(first), (try? ServiceType(first)) != nil else { return }
         throw .usage("missing PATH, since no file is called '\(first)'; usage: \(usage)")
     }
 

@@ -112,7 +112,7 @@ final class Conversation: Sendable {
                 case .missed(let peer, let count):
                     Console.warn("missed \(counted(count, "line")) from \(peer.displayName)")
                     if Console.printsJSON { Console.print(json: peer.event("missed", ["count": JSON(count)])) }
-                case .file(let file): group.addTask { await self.receive(file) }
+                case .file(let file): group.addTask { await self.receive(file.offer) }
                 case .offer(let offer): group.addTask { await self.receive(offer) }
                 case .stream(let stream): group.addTask { await self.serve(stream) }
                 }
@@ -150,11 +150,12 @@ final class Conversation: Sendable {
         }
     }
 
-    private func receive(_ download: some Download) async {
+    private func receive(_ download: IncomingOffer) async {
         guard let folder = await behaviour.downloads.folder(for: download, in: session) else { return }
         recordAcceptance(of: download.peer)
         do {
-            try await download.saveAndReport(in: folder)
+            let report = try await download.saveAndReport(in: folder, history: behaviour.downloads.history)
+            if !report.isComplete { progress.update { $0.firstProblem = $0.firstProblem ?? Failure(.incomplete, "") } }
         } catch {
             noteProblem(error, with: "\(download.title) from \(download.peer.displayName)")
         }

@@ -12,11 +12,12 @@ struct Downloads: Sendable {
     var timeToAnswer: Duration?
     /// Where the senders of accepted offers are remembered.
     var senders: KnownPeersFile?
+    var history: FolderHistory?
 
     var asks: Bool { timeToAnswer != nil }
 
     /// Where to save it, or `nil` if it has been declined or has ended.
-    func folder(for download: some Download, in session: PeerSession) async -> String? {
+    func folder(for download: IncomingOffer, in session: PeerSession) async -> String? {
         let (peer, subject) = (download.peer, "\(download.title) from \(download.peer.displayName)")
         guard let folder else {
             download.decline()
@@ -50,15 +51,15 @@ struct Downloads: Sendable {
         return nil
     }
 
-    private func ask(about download: some Download, in session: PeerSession, until deadline: ContinuousClock.Instant)
+    private func ask(about download: IncomingOffer, in session: PeerSession, until deadline: ContinuousClock.Instant)
         async throws -> Bool
     {
-        let names = try await download.itemNames()
+        let names = try await download.items().map { $0.isFolder ? $0.name + "/" : $0.name }
         let standing = try await senders?.read().standing(of: download.peer, as: .sender) ?? .new
         if Console.printsJSON {
             let details: JSON = [
                 "names": .array(names.map(JSON.string)), "files": JSON(download.fileCount),
-                "folders": JSON(download.folderCount), "bytes": JSON(download.size),
+                "folders": JSON(download.folderCount), "bytes": download.isSizeKnown ? JSON(download.size) : .null,
                 "sender": .string(standing.word),
             ]
             Console.print(json: download.peer.event("offer", details))
@@ -71,7 +72,8 @@ struct Downloads: Sendable {
         if names.count > Self.shownNames { rows.append("               and \(names.count - Self.shownNames) more") }
         let folders = download.folderCount > 0 ? " and \(counted(download.folderCount, "folder"))" : ""
         let files = counted(download.fileCount, "file")
-        rows.append("  size         \(Units.bytes(Double(download.size)), .bold) in \(files)\(folders)")
+        let size = download.isSizeKnown ? Units.bytes(Double(download.size)) : "unknown (a pipe)"
+        rows.append("  size         \(size, .bold) in \(files)\(folders)")
         rows.append("  sender       \(Self.text(for: standing))")
         guard try await Question(rows: rows, prompt: "Accept?", deadline: deadline).ask() else { return false }
         await senders?.remember(download.peer, as: .sender, replacing: true)

@@ -8,7 +8,7 @@ struct SendOperands: Equatable {
     /// The first path, if it would also do as TYPE.
     private(set) var doubtfulPath: String?
 
-    init(_ words: [String], hasText: Bool, exists: (String) -> Bool = { Paths.kind(of: $0) != nil }) {
+    init(_ words: [String], hasText: Bool, exists: (String) -> Bool = Paths.exists) {
         paths = words
         guard let first = words.first, words.count > 1 || hasText, (try? ServiceType(first)) != nil else { return }
         if !exists(first) {

@@ -25,12 +25,15 @@ final class TransferMeter: Sendable {
     }
 
     /// "1.50 MB in 120 ms", with the number of files if it is wanted.
-    func summary(countingFiles: Bool) -> String {
-        let last = progress.value ?? TransferProgress(completedBytes: 0, totalBytes: 0)
-        let files = countingFiles ? "\(counted(last.totalFiles, "file")), " : ""
-        let resumed = last.resumedBytes > 0 ? ", resumed at \(Units.bytes(Double(last.resumedBytes)))" : ""
+    func summary(of report: TransferReport, countingFiles: Bool) -> String {
+        let items = report.items
+        let (size, resumed) = (items.reduce(0) { $0 + $1.size }, items.reduce(0) { $0 + $1.resumedBytes })
+        let files = countingFiles ? "\(counted(items.reduce(0) { $0 + $1.fileCount }, "file")), " : ""
+        let spared =
+            report.unchangedCount > 0
+            ? ", \(report.unchangedCount) unchanged" : resumed > 0 ? ", resumed at \(Units.bytes(Double(resumed)))" : ""
         let time = Units.time(.now - (state.withLock { $0.start } ?? .now))
-        return "\(files)\(Units.bytes(Double(last.totalBytes))) in \(time)\(resumed)"
+        return "\(files)\(Units.bytes(Double(size))) in \(time)\(spared)"
     }
 
     func showing<Value>(_ body: () async throws -> Value) async rethrows -> Value {
@@ -51,7 +54,8 @@ final class TransferMeter: Sendable {
             state.start = start
             guard elapsed >= state.nextDraw || report.completedFiles == report.totalFiles else { return false }
             state.nextDraw = elapsed + Self.drawInterval
-            state.bar = state.bar ?? ProgressBar(title: name, total: report.totalBytes)
+            state.bar =
+                state.bar ?? ProgressBar(title: name, total: report.totalBytes == .max ? nil : report.totalBytes)
             if report.totalFiles > 1 { state.bar?.title = "\(report.completedFiles)/\(report.totalFiles) \(name)" }
             state.bar?.record(report.completedBytes, resumed: report.resumedBytes, at: elapsed)
             return true

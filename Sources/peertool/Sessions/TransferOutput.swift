@@ -10,16 +10,35 @@ func offerTitle(_ firstName: String, itemCount: Int) -> String {
 
 extension JSON {
     /// The keys that the events `sent`, `file` and `folder` share.
-    init(path: String, bytes: UInt64, resumedBytes: UInt64) {
-        self = ["path": .string(path), "bytes": JSON(bytes), "resumedBytes": JSON(resumedBytes)]
-    }
-
-    init(path: String, _ progress: TransferProgress?) {
-        self.init(path: path, bytes: progress?.totalBytes ?? 0, resumedBytes: progress?.resumedBytes ?? 0)
-    }
-
     init(_ item: TransferReport.Item) {
-        self.init(path: item.path, bytes: item.size, resumedBytes: item.resumedBytes)
+        self = ["path": .string(item.path), "bytes": JSON(item.size), "resumedBytes": JSON(item.resumedBytes)]
         if item.isFolder { self["files"] = JSON(item.fileCount) }
+    }
+}
+
+extension Console {
+    /// Names all that was left out or has another name, as far as this side knows it.
+    static func reportExceptions(in report: TransferReport, with peer: PeerID) {
+        for each in report.renamed {
+            let details: JSON = [
+                "path": .string(each.path), "newPath": .string(each.newPath), "reason": .string(each.reason.rawValue),
+            ]
+            if printsJSON { print(json: peer.event("renamed", details)) }
+            warn("'\(each.path)' is saved as '\(each.newPath)': \(each.reason)")
+        }
+        if case let rest = report.renamedCount - report.renamed.count, rest > 0 {
+            warn("changed \(counted(rest, "further name"))")
+        }
+        for each in report.skipped {
+            let details: JSON = ["path": .string(each.path), "reason": .string(each.reason.rawValue)]
+            if printsJSON { print(json: peer.event("skipped", details)) }
+            warn("left out '\(each.path)': \(each.reason)")
+        }
+        guard printsJSON else { return }
+        let counts: JSON = [
+            "skipped": JSON(report.skippedCount), "renamed": JSON(report.renamedCount),
+            "unchanged": JSON(report.unchangedCount),
+        ]
+        print(json: peer.event("summary", counts))
     }
 }

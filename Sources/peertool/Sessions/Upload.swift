@@ -1,67 +1,60 @@
 import Session
 
 /// Files on their way out: a bar while they last, and events when they have arrived.
-enum Upload {
-    private static let shownSkips: Int = 10
+struct Upload: Sendable {
+    static let name: Option = Option("--as", value: "NAME", "The name for the one PATH; standard input needs it")
 
-    /// Checks the paths before anyone is invited, and says what will be left out.
-    static func select(_ paths: [String]) async throws -> FileSelection {
-        let selection: FileSelection
-        do { selection = try await FileSelection(paths: paths) } catch let error as SessionError {
+    private let selection: FileSelection
+
+    /// Checks the paths before anyone is invited. `-` is standard input. It is `nil` if there are none.
+    init?(_ paths: [String], named name: String?) async throws {
+        let sources = try Self.sources(for: paths, named: name)
+        if sources.isEmpty { return nil }
+        do { selection = try await FileSelection(sources) } catch let error as SessionError {
             throw error.code == .cryptographyUnavailable ? error.failure : Failure.usage(error.message)
         }
-        let report = selection.report
-        for skipped in report.skipped where Console.printsJSON {
-            let reason = JSON.string(skipped.reason.rawValue)
-            Console.print(json: ["event": "skipped", "path": .string(skipped.path), "reason": reason])
-        }
-        for skipped in report.skipped.prefix(shownSkips) {
-            let kind = skipped.reason == .symbolicLink ? "a symbolic link" : "a special file"
-            Console.warn("skipping '\(skipped.path)', which is \(kind)")
-        }
-        if report.skippedCount > shownSkips {
-            Console.warn("skipping \(report.skippedCount - shownSkips) more links and special files")
-        }
-        return selection
     }
 
-    static func send(
-        _ selection: FileSelection, to peer: PeerID, in session: PeerSession, answerWithin limit: Duration? = nil,
+    static func sources(for paths: [String], named name: String?) throws(Failure) -> [FileSource] {
+        guard name == nil || paths.count == 1 else { throw .usage("--as names one PATH, and there are \(paths.count)") }
+        guard paths.contains("-") else { return paths.map { .path($0.rawBytes, named: name) } }
+        guard let name else { throw .usage("standard input is sent by itself, and needs a name: - --as NAME") }
+        return [.standardInput(named: name)]
+    }
+
+    /// Gives the failure with which the command must end if something was left out.
+    func send(
+        to peer: PeerID, in session: PeerSession, answerWithin limit: Duration?,
         whenAccepted: @escaping @Sendable () async -> Void = {}
-    ) async throws {
-        let items = selection.report.items
-        let meter = makeMeter(offerTitle(selection.names[0], itemCount: items.count), to: peer)
-        try await meter.showing {
+    ) async throws -> Failure? {
+        let meter = TransferMeter(
+            name: offerTitle(selection.names[0], itemCount: selection.names.count),
+            waitingNote: "Waiting for \(peer.displayName) to accept")
+        let report = try await meter.showing {
             try await race(
-                {
-                    for item in try await session.send(selection, to: peer, progress: meter.update).items {
-                        if Console.printsJSON { Console.print(json: peer.event("sent", JSON(item))) }
-                    }
-                },
+                { try await session.send(selection, to: peer, progress: meter.update) },
                 {
                     guard try await withTimeLimit(limit, { try await meter.progress.first { $0 } }) != nil else {
                         throw Failure(.notFound, "\(peer.displayName) did not answer the offer in time")
                     }
                     await whenAccepted()
                     try await waitUntilCancelled()
+                    throw CancellationError()
                 })
         }
-        guard !Console.printsJSON else { return }
-        let summary = meter.summary(countingFiles: items.count > 1 || items[0].isFolder)
-        let title = offerTitle(items[0].path, itemCount: items.count)
-        Console.note("Sent \(title, .bold) to \(peer.styledName) (\(summary))")
-    }
-
-    /// Sends one file, which the receiver's app gets as `.file`.
-    static func sendFile(at path: String, to peer: PeerID, in session: PeerSession) async throws {
-        let meter = makeMeter(path.split(separator: "/").last.map(String.init) ?? path, to: peer)
-        try await meter.showing { try await session.sendFile(at: path, to: peer, progress: meter.update) }
-        Console.reportProgress(
-            peer.event("sent", JSON(path: path, meter.progress.value)),
-            "Sent \(path, .bold) to \(peer.styledName) (\(meter.summary(countingFiles: false)))")
-    }
-
-    private static func makeMeter(_ name: String, to peer: PeerID) -> TransferMeter {
-        TransferMeter(name: name, waitingNote: "Waiting for \(peer.displayName) to accept")
+        Console.reportExceptions(in: report, with: peer)
+        if report.isPeerOutdated {
+            Console.warn(
+                "\(peer.displayName) runs an older version, which keeps no modes and does not tell of changed names")
+        }
+        if Console.printsJSON {
+            for item in report.items { Console.print(json: peer.event("sent", JSON(item))) }
+        } else if let first = report.items.first {
+            let summary = meter.summary(of: report, countingFiles: report.items.count > 1 || first.isFolder)
+            let title = offerTitle(first.path == "-" ? selection.names[0] : first.path, itemCount: report.items.count)
+            Console.note("Sent \(title, .bold) to \(peer.styledName) (\(summary))")
+        }
+        guard !report.isComplete else { return nil }
+        return Failure(.incomplete, "left out \(counted(report.skippedCount, "item")); the rest has arrived")
     }
 }

@@ -6,9 +6,10 @@ enum Paths {
     /// It is `nil` if there is nothing at the path.
     static func kind(of path: String) -> FileStatus.Kind? { try? FileStatus(path: path).kind }
 
-    static func requireReadableFileOrFolder(_ path: String) throws(Failure) {
-        guard access(path, R_OK) == 0 else { throw .usage(FileError("read '\(path)'").description) }
-        guard kind(of: path) != .special else { throw .usage("'\(path)' is not a regular file; --pipe sends a stream") }
+    /// A link that leads nowhere exists too, and the path may have raw bytes.
+    static func exists(_ path: String) -> Bool {
+        var status = stat()
+        return lstat(path.rawCString, &status) == 0
     }
 
     /// Creates the folder and its parents if they are missing.
@@ -22,10 +23,12 @@ enum Paths {
 
     /// The matches of a pattern that the shell has left alone. A path that exists stands for itself.
     static func expanding(_ pattern: String) throws(Failure) -> [String] {
-        guard kind(of: pattern) == nil, pattern.utf8.contains(where: "*?[".utf8.contains) else { return [pattern] }
+        guard !exists(pattern), pattern.utf8.contains(where: "*?[".utf8.contains) else { return [pattern] }
         var matches = glob_t()
         defer { globfree(&matches) }
-        guard glob(pattern, 0, nil, &matches) == 0 else { throw .usage("nothing matches '\(pattern)'") }
-        return (0..<Int(matches.gl_pathc)).compactMap { matches.gl_pathv[$0].map { String(cString: $0) } }
+        guard glob(pattern.rawCString, 0, nil, &matches) == 0 else {
+            throw .usage("nothing matches '\(String(escaping: pattern.rawBytes))'")
+        }
+        return (0..<Int(matches.gl_pathc)).compactMap { matches.gl_pathv[$0].map { String(keepingRawBytesOf: $0) } }
     }
 }

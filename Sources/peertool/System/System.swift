@@ -3,16 +3,11 @@ import VicinityLibc
 
 enum System {
     /// The command line without the program's name.
-    static func arguments() throws(Failure) -> [String] {
-        var words: [String] = []
-        for index in 1..<max(1, Int(CommandLine.argc)) {
-            // CommandLine.arguments would replace bad bytes silently.
-            guard let word = CommandLine.unsafeArgv[index].flatMap({ String(validatingCString: $0) }) else {
-                throw .usage("argument \(index) is not UTF-8")
-            }
-            words.append(word)
+    static var arguments: [String] {
+        // CommandLine.arguments would replace bad bytes silently.
+        (1..<max(1, Int(CommandLine.argc))).compactMap { index in
+            CommandLine.unsafeArgv[index].map { String(keepingRawBytesOf: $0) }
         }
-        return words
     }
 
     /// A standard file that was closed would hand its number to a socket, which would then get our output.

@@ -10,12 +10,13 @@ struct ProgressBar: Sendable {
     private static let window: Duration = .seconds(3)
 
     var title: String
-    private let total: Double
+    /// It is `nil` for a pipe.
+    private let total: Double?
     private var samples: [Sample] = []
 
-    init(title: String, total: some BinaryInteger) {
+    init(title: String, total: UInt64?) {
         self.title = title
-        self.total = Double(total)
+        self.total = total.map { Double($0) }
     }
 
     /// `time` counts from any fixed moment. The bytes that were `resumed` add nothing to the rate.
@@ -30,9 +31,13 @@ struct ProgressBar: Sendable {
     }
 
     func row(width: Int) -> StyledText {
+        let rate: String = bytesPerSecond.map { Units.bytes($0) + "/s" } ?? "-"
+        guard let total else {
+            let figures = "\(Units.bytes(samples.last?.bytes ?? 0))  \(rate)"
+            return "\(StyledText("\(title)").truncated(to: width - figures.count - 2))  \(figures)"
+        }
         let done: Double = min(samples.last?.bytes ?? 0, total)
         let fraction: Double = total > 0 ? done / total : 1
-        let rate: String = bytesPerSecond.map { Units.bytes($0) + "/s" } ?? "-"
         let left: String = bytesPerSecond.flatMap { $0 > 0 ? Units.clock(seconds: (total - done) / $0) : nil } ?? "-:--"
         func aligned(_ text: String, _ width: Int) -> String {
             String(repeating: " ", count: max(0, width - text.count)) + text

@@ -28,8 +28,8 @@ def test_a_tree_and_a_pattern_arrive_as_they_were_and_the_rest_is_reported(a: Ho
     alice.wait_for("offer", peer="bob", names=["trip/", "a.txt", "b.txt"], files=63, folders=4, bytes=60_010)
     assert names(a.dir / "inbox") == []
     alice.send("y")
-    bob.wait()
-    alice.wait()
+    bob.wait(6)
+    alice.wait(6)
     assert snapshot(a.dir / "inbox/trip") == {k: v for k, v in snapshot(tree).items() if k not in ("link", "pipe")}
     assert names(a.dir / "inbox") == ["a.txt", "b.txt", "trip"]
     assert {(each["path"], each["reason"]) for each in bob.all("skipped")} == {

@@ -5,7 +5,7 @@ public final class IncomingFile: Identifiable, Sendable {
     /// The name exactly as the sender gave it. It can hold anything, so never use it as a path.
     public let offeredName: String
 
-    let offer: IncomingOffer
+    package let offer: IncomingOffer
 
     init(_ offer: IncomingOffer, offeredName: String) {
         self.offer = offer
