@@ -73,6 +73,8 @@ class SmallestPeer:
                 self._credit += arrived["amount"]
             case "open":
                 self._wire.send("reset", channel=arrived["channel"], reason=1, text="")
+            case "resume":
+                self._wire.send("close", reason=11, messagesReceived=0, text="")
         return arrived
 
     def _send_resumable(self) -> None:
