@@ -154,6 +154,44 @@ struct FolderUpdateTests {
         #expect(try FileManager.default.destinationOfSymbolicLink(atPath: scratch["inbox/album/current"]) == "sub")
     }
 
+    /// Each write has a content of its own, and can turn a file into a folder or back.
+    @Test(arguments: 1...3)
+    func afterAnyEditsOnBothSidesTheReceiverHasItsOwnAndAllOfTheSenders(seed: UInt64) async throws {
+        var (generator, serial) = (SeededGenerator(seed: seed), 0)
+        func edit(_ top: String) throws -> String {
+            let names = (0...Int.random(in: 0...1, using: &generator)).map { _ in
+                ["a", "b", "a (2)"][Int.random(in: 0...2, using: &generator)]
+            }
+            let path = ([top] + names).joined(separator: "/")
+            if names.count > 1 { unlink(scratch[top + "/" + names[0]]) }
+            try? FileManager.default.removeItem(atPath: scratch[path])
+            serial += 1
+            try scratch.write(Array("\(top.first ?? " ") \(1_000 + serial)".utf8), to: path)
+            return path
+        }
+        func files(in top: String) throws -> [String: [UInt8]] {
+            try FileManager.default.subpathsOfDirectory(atPath: scratch[top]).reduce(into: [:]) {
+                $0[$1] = try? scratch.read(top + "/" + $1)
+            }
+        }
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            for _ in 0..<12 {
+                for top in ["album", "album", "inbox/album"] { _ = try edit(top) }
+                let before = try files(in: "inbox/album")
+                try await deliver(with: pair)
+                let after = try files(in: "inbox/album")
+                let own = before.filter { $0.value.starts(with: "i ".utf8) }
+                #expect(after.filter { own[$0.key] != nil } == own)
+                #expect(Set(before.keys).isSubset(of: after.keys))
+                #expect(try Set(files(in: "album").values).isSubset(of: after.values))
+            }
+            let again = try await deliver(with: pair).sent.items[0]
+            #expect(again.resumedBytes == again.size)
+        }
+        #expect(scratch.names(in: "inbox") == ["album"])
+    }
+
     @Test func aHistoryThatCannotBeWrittenFailsNothing() async throws {
         try scratch.write([1], to: "history")
         try await FilePair.with { for _ in 0..<2 { try await deliver(with: $0) } }

@@ -181,7 +181,7 @@ struct OfferTests {
     func firstRevisionRecords(of pair: FilePair, files: Int) async throws -> [OfferParser.Event] {
         let offer = try await pair.nextOfferOfSeveral()
         defer { withExtendedLifetime(offer) {} }
-        let totals = OfferTotals(fileCount: offer.fileCount, folderCount: offer.folderCount, size: offer.size)
+        let totals = OfferTotals(fileCount: files, folderCount: offer.folderCount, size: offer.size)
         var parser = try OfferParser(
             OfferSummary(name: offer.name, itemCount: 1, totals: totals, skippedCount: 0, stamp: []))
         try await offer.stream.write([2, 3] + repeatElement(0, count: 8 * files))

@@ -175,6 +175,17 @@ struct WholeOfferTests {
         #expect(scratch.names(in: "inbox/named") == ["current", "loop", "nowhere", "v2"])
     }
 
+    @Test func theAppIsShownLinksAmongTheFiles() async throws {
+        try scratch.write([1], to: "tree/a")
+        link(["tree/b": "a", "tree/c": "a"])
+        try await FilePair.with { pair in
+            let sending = pair.send(all: [scratch["tree"]])
+            let count = try await pair.nextOfferOfSeveral().fileCount
+            #expect(count == 3)
+            _ = await sending.result
+        }
+    }
+
     @Test func aLinkToSomethingThatGotAnotherNameIsRefusedAndNamed() async throws {
         try scratch.write([1], to: "tree/a\tb")
         link(["tree/link": "a\tb"])

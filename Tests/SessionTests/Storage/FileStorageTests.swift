@@ -108,6 +108,23 @@ struct PartialFileTests {
         #expect(try PartialFile.claim("a.part", in: folder)?.file.read(9, at: 0) == [1, 2])
     }
 
+    @Test func onlyTheSameSourcesOrTheSameSendersStalledAttemptAreWaitedFor() throws {
+        func name(sender: UInt8, stamp: UInt8) throws -> StageName {
+            let summary = OfferSummary(
+                name: "a", itemCount: 1, totals: OfferTotals(), skippedCount: 0, stamp: [stamp], revision: .second)
+            return try StageName(summary, from: Fingerprint(digest: Array(repeating: sender, count: 32)))
+        }
+        let running = try #require(try PartialFile.claim(name(sender: 1, stamp: 1).text, in: folder))
+        let others = try [name(sender: 2, stamp: 1), name(sender: 1, stamp: 2), name(sender: 2, stamp: 2)]
+        func waiters() -> [Bool] { others.map { running.folder.lastWriteOfRunningAttempt(like: $0) != nil } }
+        try scratch.setModified(Date.now.timeIntervalSince1970 + 3_600, of: parts + "/" + running.name)
+        #expect(waiters() == [true, false, false])
+        try scratch.setModified(Date.now.timeIntervalSince1970 - 10, of: parts + "/" + running.name)
+        #expect(waiters() == [true, true, false])
+        running.file.unlock()
+        #expect(waiters() == [false, false, false])
+    }
+
     @Test func aLinkInPlaceOfAPartialFileIsNotWrittenThrough() throws {
         try scratch.write([7], to: "precious")
         try FileManager.default.createDirectory(atPath: scratch[parts], withIntermediateDirectories: false)

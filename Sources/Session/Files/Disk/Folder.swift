@@ -23,8 +23,7 @@ package final class Folder: Sendable {
     init(descriptor: CInt) { self.descriptor = descriptor }
 
     package convenience init(opening path: String) throws(SystemError) {
-        try checkPath(path)
-        self.init(descriptor: try systemCall("open") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) })
+        self.init(descriptor: try RawPath(Array(path.utf8)).folderDescriptor())
     }
 
     /// Opens the folder at `path`, first making it and its parents, durably, if they are missing.

@@ -13,8 +13,7 @@ package final class OpenFile: Sendable {
 
     /// Opens for reading. A pipe that has no writer opens at once, and `status()` then shows what it is.
     package convenience init(reading path: String) throws(SystemError) {
-        try checkPath(path)
-        self.init(descriptor: try systemCall("open") { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) })
+        self.init(descriptor: try RawPath(Array(path.utf8)).fileDescriptor())
     }
 
     deinit { closeDescriptor(descriptor) }

@@ -22,13 +22,16 @@ struct RawPath: Sendable {
         return FileStatus(status)
     }
 
-    func folder() throws(SystemError) -> Folder {
-        Folder(descriptor: try systemCall("open") { open(characters, O_RDONLY | O_DIRECTORY | O_CLOEXEC) })
+    func folder() throws(SystemError) -> Folder { Folder(descriptor: try folderDescriptor()) }
+    func file() throws(SystemError) -> OpenFile { OpenFile(descriptor: try fileDescriptor()) }
+
+    func folderDescriptor() throws(SystemError) -> CInt {
+        try systemCall("open") { open(characters, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
     }
 
     /// Opens for reading. A pipe that has no writer opens at once.
-    func file() throws(SystemError) -> OpenFile {
-        OpenFile(descriptor: try systemCall("open") { open(characters, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) })
+    func fileDescriptor() throws(SystemError) -> CInt {
+        try systemCall("open") { open(characters, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) }
     }
 
     /// It opens nothing, since the writer of a pipe would take that for its reader coming and going.

@@ -86,7 +86,9 @@ struct FolderUpdate {
             name = try folder.take(FileName(nested: entry.sentName)) { form throws(SystemError) in
                 try source.move(draft, toUnused: form, in: folder)
             }
-            tree.note(.changedAtReceiver, on: entry, as: name)
+            // No update replaces a folder, whoever has made it.
+            tree.note(
+                folder.status(of: entry.name)?.kind == .folder ? .nameTaken : .changedAtReceiver, on: entry, as: name)
         }
         changedFolders.insert(entry.trail.hashValue)
         delivery.note(entry, as: name, status: folder.status(of: name))

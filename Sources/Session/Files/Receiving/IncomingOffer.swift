@@ -55,8 +55,8 @@ public final class IncomingOffer: Identifiable, Sendable {
     public var name: String { FileName(offered: summary.name).text }
     /// How many files and folders the sender has named.
     public var itemCount: Int { summary.itemCount }
-    /// How many files there are, at any depth. The sender may exceed this and the folders by a tenth and 16.
-    public var fileCount: Int { summary.totals.fileCount }
+    /// How many files and links there are, at any depth. The sender may exceed each count by a tenth and 16.
+    public var fileCount: Int { summary.totals.fileCount + summary.totals.linkCount }
     /// How many folders there are, at any depth.
     public var folderCount: Int { summary.totals.folderCount }
     /// The size of all files in bytes, or `UInt64.max` if it is not known. Since files can grow meanwhile, the sender

@@ -9,7 +9,7 @@ struct PartialFile: Sendable {
     let destination: Folder
     let name: String
 
-    /// Waits a little for a transfer of the same sources, or up to `idlePatience` for one that writes nothing. Then it
+    /// Waits a little for an earlier attempt that still runs, or up to `idlePatience` for one that writes nothing. Then it
     /// goes on without that one's parts. The lock is another process's as often as ours, so this is real time.
     static func acquire(
         _ name: StageName, stamp: [UInt8], in destination: Folder, for stream: PeerStream, idlePatience: TimeSpan

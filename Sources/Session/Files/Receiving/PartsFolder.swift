@@ -1,5 +1,8 @@
 /// The hidden folder in which all unfinished transfers into one folder wait. Its calls block.
 struct PartsFolder: Sendable {
+    /// Even a silent pipe moves its record more often.
+    private static let stallTime: TimeSpan = .seconds(2)
+
     let folder: Folder
 
     init(_ folder: Folder) { self.folder = folder }
@@ -39,16 +42,23 @@ struct PartsFolder: Sendable {
         return withExtendedLifetime(file) { body(file) }
     }
 
+    /// Of a running transfer whose parts are worth waiting for: one of the same sources, or the same sender's that has
+    /// stalled, as it does when that sender was unplugged.
     func lastWriteOfRunningAttempt(like name: StageName) -> FileTime? {
-        names.filter { name.isSameAttempt(as: $0) && whileIdle($0) { _ in true } == nil }
-            .compactMap { folder.status(of: $0)?.modified }.max()
+        let times: [FileTime] = names.compactMap { record in
+            guard let time = folder.status(of: record)?.modified else { return nil }
+            let hasStalled = SystemClock.sinceEpoch - time.sinceEpoch > Self.stallTime
+            guard name.isSameAttempt(as: record) || hasStalled && name.relation(to: record) == .own else { return nil }
+            return whileIdle(record) { _ in true } == nil ? time : nil
+        }
+        return times.max()
     }
 
     /// The record of this very offer, if it has been saved and its sender has not heard so.
     func sealedRecord(like name: StageName, stamp: [UInt8]) -> String? {
         names.first { record in
-            if case .unrelated = name.relation(to: record) { return false }
-            return whileIdle(record) { Self.head(of: $0).seal?.stamp == stamp } == true
+            name.relation(to: record) != .unrelated
+                && whileIdle(record) { Self.head(of: $0).seal?.stamp == stamp } == true
         }
     }
 

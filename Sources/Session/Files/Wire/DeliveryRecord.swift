@@ -62,7 +62,9 @@ extension DeliveryRecord {
             let key: UInt64 = try fields.integer()
             rows[key] = try Row(sourceVersion: fields.integer(), localVersion: fields.integer())
             let savedName = try fields.path()
-            if FileName.isComponent(savedName) { names[key] = savedName }
+            if FileName.isComponent(savedName), savedName.utf8.count <= FileName.maximumLength {
+                names[key] = savedName
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ struct StageName: Sendable {
     static let partSuffix: String = ".part"
 
     /// How another record stands to this one.
-    enum Relation {
+    enum Relation: Equatable {
         /// The same sender's offer of the same first item, or one that cannot show whose it is in any better way.
         case own
         /// Someone else's offer of the same first item. With `isUnowned`, a version wrote it that noted no sender.

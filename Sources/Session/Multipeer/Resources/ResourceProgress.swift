@@ -1,7 +1,8 @@
 import Foundation
 import Session
 
-/// The progress of one resource, in bytes. It leaves `cancellationHandler` to the app.
+/// The progress of one resource, in bytes. It leaves `cancellationHandler` to the app. A subclass has to repeat
+/// `Progress`'s unchecked conformance, and its own state is behind a lock.
 final class ResourceProgress: Progress, @unchecked Sendable {
     private let work: Locked<(task: Task<Void, Never>?, isCancelled: Bool)> = Locked((nil, false))
 
