@@ -13,7 +13,7 @@ public struct DNSMessage: Hashable, Sendable {
     }
 
     /// The bytes before the first question.
-    public static var headerLength: Int { 12 }
+    package static var headerLength: Int { 12 }
 
     /// The number that pairs a unicast reply with its query; zero in multicast.
     public var id: UInt16

@@ -17,7 +17,7 @@ public struct HostDescription: Hashable, Sendable {
     }
 
     /// Makes the checks that publishing makes, without an engine.
-    public func validate() throws(MDNSError) { _ = try checkedName() }
+    package func validate() throws(MDNSError) { _ = try checkedName() }
 
     package func checkedName() throws(MDNSError) -> DNSName {
         for address in addresses {

@@ -52,6 +52,7 @@ public final class HostRegistration: AsyncSequence, @unchecked Sendable {
     }
 
     func receive(_ event: Event) {
+        driver.loop.assertLocked()
         guard let observer else { return mailbox.post(event, key: 0) { _, new in new } }
         driver.loop.afterUnlock { observer(event) }
     }

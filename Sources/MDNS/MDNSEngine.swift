@@ -3,6 +3,7 @@
 /// Any number of registrations, browsers and look-ups share one engine, with its sockets and its cache. It runs until
 /// ``close()``; ``withEngine(configuration:_:)`` closes it for you.
 public final class MDNSEngine: Sendable {
+    package let configuration: Configuration
     let driver: EngineDriver
 
     /// Opens the sockets and starts listening. It succeeds without a network, and uses interfaces as they appear.
@@ -12,6 +13,7 @@ public final class MDNSEngine: Sendable {
     }
 
     init(configuration: Configuration, transport: any Transport) throws(MDNSError) {
+        self.configuration = configuration
         driver = try EngineDriver(configuration: configuration, transport: transport)
     }
 
@@ -47,6 +49,19 @@ public final class MDNSEngine: Sendable {
         try driver.perform { () throws(MDNSError) in try driver.register(services) }
     }
 
+    /// Publishes a service that points at a further name of this machine, which lasts as long as any service does.
+    package func publish(_ service: ServiceDescription, onOwnHostNamed name: String) throws(MDNSError)
+        -> ServiceRegistration
+    {
+        var service: ServiceDescription = service
+        service.host = ServiceDescription.Host(name: name)
+        return try driver.perform { () throws(MDNSError) in
+            let host: ClaimID = try driver.core.hold(HostDescription(name: name))
+            defer { driver.core.release(host: host) }
+            return try driver.register([service])[0]
+        }
+    }
+
     /// Starts to publish a host name. A service points at it if its `host` has that name and no addresses.
     public func publishHost(_ host: HostDescription) throws(MDNSError) -> HostRegistration {
         try driver.perform { () throws(MDNSError) in try driver.hold(host) }
@@ -71,11 +86,8 @@ public final class MDNSEngine: Sendable {
         return try driver.perform { driver.browse(.browseSeveral(targets), includingUnresolved: includingUnresolved) }
     }
 
-    /// Follows the services of every type.
-    public func browseAllTypes() throws(MDNSError) -> ServiceBrowser { try browseAllTypes(includingUnresolved: false) }
-
     /// Follows the services of every type, and if asked also those that do not resolve.
-    public func browseAllTypes(includingUnresolved: Bool) throws(MDNSError) -> ServiceBrowser {
+    public func browseAllTypes(includingUnresolved: Bool = false) throws(MDNSError) -> ServiceBrowser {
         try driver.perform { driver.browse(.browseAllTypes, includingUnresolved: includingUnresolved) }
     }
 

@@ -94,6 +94,7 @@ public final class ServiceBrowser: AsyncSequence, @unchecked Sendable {
 
 extension ServiceBrowser: Subscriber {
     func receive(_ event: CoreEvent) {
+        driver.loop.assertLocked()
         switch event {
         case .service(_, let event):
             receive(event)

@@ -62,7 +62,7 @@ public struct ServiceDescription: Hashable, Sendable {
     }
 
     /// Makes the checks that publishing makes, without an engine.
-    public func validate() throws(MDNSError) { _ = try names(defaultName: "service") }
+    package func validate() throws(MDNSError) { _ = try names(defaultName: "service") }
 }
 
 extension ServiceDescription {

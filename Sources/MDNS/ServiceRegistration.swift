@@ -28,7 +28,7 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
     private let mailbox: Mailbox<Int, Event>
     // The loop's lock guards these.
     private var publishedName: String?
-    var firstConflict: NameConflict?
+    private var firstConflict: NameConflict?
     private var ending: MDNSError?
     private var waiters: [Waiter<String>] = []
     private var observer: (@Sendable (Event) -> Void)?
@@ -80,6 +80,7 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
     }
 
     func receive(_ event: Event) {
+        driver.loop.assertLocked()
         switch event {
         case .published(let name), .renamed(let name):
             post(event, slot: publishedName == nil ? 0 : 1)
@@ -91,7 +92,13 @@ public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
         }
     }
 
+    func note(_ conflict: NameConflict) {
+        driver.loop.assertLocked()
+        firstConflict = firstConflict ?? conflict
+    }
+
     func finish(with error: MDNSError = MDNSError(.closed, "the service is no longer published")) {
+        driver.loop.assertLocked()
         ending = error
         resumeWaiters(with: .failure(error))
         mailbox.finish(keepingUnread: true)

@@ -13,13 +13,15 @@ public final class LocalPeer: Sendable {
     ///   - identity: The key and display name.
     ///   - security: Whom to talk to, and how.
     ///   - discovery: How advertisers and browsers reach the network. The default is ``SystemDiscovery`` on iOS, and
-    ///     ``MulticastDiscovery`` elsewhere.
+    ///     ``MulticastDiscovery`` elsewhere, whose interfaces and families also say where the peer listens.
     ///   - log: Told what the session layer does. Discovery has a handler of its own.
     public convenience init(
         identity: PeerIdentity, security: SecurityPolicy = SecurityPolicy(),
         discovery: any PeerDiscovery = SystemDiscovery.ifDefault ?? MulticastDiscovery(), log: LogHandler? = nil
     ) {
-        self.init(identity: identity, security: security, discovery: discovery, log: log, on: .real())
+        self.init(
+            identity: identity, security: security, discovery: discovery, log: log,
+            on: .real(security: security, discovery: discovery))
     }
 
     init(

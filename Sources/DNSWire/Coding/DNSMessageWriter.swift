@@ -1,10 +1,10 @@
 /// Fills one datagram entry by entry, up to a size budget.
 ///
-/// An entry that does not fit leaves no trace, so the caller can send ``bytes`` and offer it to a new writer.
+/// An entry that does not fit leaves no trace, so the caller can send ``bytes`` and give it to a new writer.
 /// Entries must come in wire order: questions, answers, authorities, additionals.
 public struct DNSMessageWriter: Sendable {
     /// A state of one writer that it can return to.
-    public struct Checkpoint: Sendable {
+    package struct Checkpoint: Sendable {
         fileprivate let mark: WireEncoder.Mark
         fileprivate let counts: SIMD4<UInt16>
     }
@@ -38,10 +38,10 @@ public struct DNSMessageWriter: Sendable {
     public var isEmpty: Bool { counts == .zero }
 
     /// The present state, for entries that must go in together or not at all.
-    public var checkpoint: Checkpoint { Checkpoint(mark: encoder.mark, counts: counts) }
+    package var checkpoint: Checkpoint { Checkpoint(mark: encoder.mark, counts: counts) }
 
     /// Removes everything that was appended since `checkpoint` was taken from this writer.
-    public mutating func rollBack(to checkpoint: Checkpoint) {
+    package mutating func rollBack(to checkpoint: Checkpoint) {
         encoder.rollBack(to: checkpoint.mark)
         counts = checkpoint.counts
         for index in counts.indices { storeCount(index) }

@@ -3,9 +3,9 @@
 /// A name is one word wide and owns only its own bytes, so it is cheap to copy and never keeps a packet alive.
 public struct DNSName: Sendable {
     /// The most bytes that one label can hold.
-    public static var maximumLabelLength: Int { 63 }
+    package static var maximumLabelLength: Int { 63 }
     /// The most bytes that a name can take on the wire: 255 and the final zero (RFC 6762 Appendix C).
-    public static var maximumWireLength: Int { 256 }
+    package static var maximumWireLength: Int { 256 }
 
     /// The name without labels, written `.`.
     public static let root: DNSName = DNSName(validWireBytes: [0])
@@ -13,7 +13,7 @@ public struct DNSName: Sendable {
     public static let local: DNSName = DNSName(validWireBytes: [5] + "local".utf8 + [0])
 
     /// The uncompressed wire form: each label after its length, then a zero.
-    public let wireBytes: [UInt8]
+    package let wireBytes: [UInt8]
 
     init(validWireBytes: [UInt8]) {
         wireBytes = validWireBytes

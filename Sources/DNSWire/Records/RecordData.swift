@@ -53,7 +53,7 @@ public enum RecordData: Hashable, Sendable {
     }
 
     /// The data on the wire with every name spelled out, which is what RFC 6762 §8.2 compares to break a tie.
-    public var uncompressedBytes: [UInt8] {
+    package var uncompressedBytes: [UInt8] {
         var encoder: WireEncoder = WireEncoder(compression: .none, capacity: 64)
         encoder.write(self, layout: NameLayouts())
         return encoder.bytes

@@ -5,7 +5,7 @@
 ///     txt["PATH"]?.text  // "/print"
 public struct TXTRecord: Hashable, Sendable {
     /// The data on the wire: each string after its length.
-    public let wireBytes: [UInt8]
+    package let wireBytes: [UInt8]
 
     /// Creates a record without pairs, which is sent as one zero byte (RFC 6763 §6.1).
     public init() {

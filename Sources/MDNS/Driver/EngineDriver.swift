@@ -1,4 +1,4 @@
-/// Runs one `MDNSCore` on real sockets and the real clock. Its state is confined to the loop's lock.
+/// Runs one `MDNSCore` on real sockets and the real clock. Its state is confined to the loop's lock, which `readClock` checks on each way in.
 final class EngineDriver: @unchecked Sendable {
     let loop: EventLoop = .discovery
     var core: MDNSCore
@@ -32,6 +32,7 @@ final class EngineDriver: @unchecked Sendable {
     }
 
     func performLocked<Value>(_ command: () throws(MDNSError) -> Value) throws(MDNSError) -> Value {
+        loop.assertLocked()
         guard !isClosing else { throw .engineClosed }
         readClock()
         defer { step() }
@@ -39,7 +40,8 @@ final class EngineDriver: @unchecked Sendable {
     }
 
     func register(_ services: [ServiceDescription]) throws(MDNSError) -> [ServiceRegistration] {
-        try core.register(services).map { claim in
+        loop.assertLocked()
+        return try core.register(services).map { claim in
             let registration: ServiceRegistration = ServiceRegistration(driver: self, claim: claim)
             registrations[claim] = registration
             return registration
@@ -47,6 +49,7 @@ final class EngineDriver: @unchecked Sendable {
     }
 
     func hold(_ host: HostDescription) throws(MDNSError) -> HostRegistration {
+        loop.assertLocked()
         let claim: ClaimID = try core.hold(host)
         let registration = HostRegistration(driver: self, claim: claim)
         hosts[claim] = registration
@@ -65,6 +68,7 @@ final class EngineDriver: @unchecked Sendable {
     @discardableResult
     func subscribe<Receiver: Subscriber>(_ request: Discovery.Request, _ make: (SubscriptionID) -> Receiver) -> Receiver
     {
+        loop.assertLocked()
         let id: SubscriptionID = core.subscribe(request)
         let receiver: Receiver = make(id)
         subscribers[id] = receiver
@@ -124,7 +128,10 @@ final class EngineDriver: @unchecked Sendable {
         step()
     }
 
-    private func readClock() { core.advance(to: SystemClock.now, awake: SystemClock.awake) }
+    private func readClock() {
+        loop.assertLocked()
+        core.advance(to: SystemClock.now, awake: SystemClock.awake)
+    }
 
     private func step() {
         guard let timer else { return }
@@ -151,7 +158,7 @@ final class EngineDriver: @unchecked Sendable {
             registrations[claim]?.receive(event)
             if case .failed = event { registrations[claim] = nil }
         case .conflict(let claim, let conflict):
-            if registrations[claim]?.firstConflict == nil { registrations[claim]?.firstConflict = conflict }
+            registrations[claim]?.note(conflict)
         case .host(let claim, let event):
             hosts[claim]?.receive(event)
             if case .failed = event { hosts.removeValue(forKey: claim)?.finish() }
@@ -183,6 +190,7 @@ extension EngineDriver: MulticastReceiver {
     }
 
     func finishedReceiving() {
+        loop.assertLocked()
         if needsStep { step() }
         needsStep = false
     }

@@ -7,10 +7,14 @@ final class Mailbox<Key: Hashable, Event: Sendable>: @unchecked Sendable {
 
     init(on loop: EventLoop) { self.loop = loop }
 
-    var unreadCount: Int { unread.count }
+    var unreadCount: Int {
+        loop.assertLocked()
+        return unread.count
+    }
 
     /// `merge` joins the event to an unread one with the same key; `nil` drops both.
     func post(_ event: Event, key: Key, merging merge: (_ unread: Event, _ new: Event) -> Event?) {
+        loop.assertLocked()
         guard !isFinished else { return }
         while !readers.isEmpty {
             let reader: Waiter<Event?> = readers.removeFirst()
@@ -20,9 +24,13 @@ final class Mailbox<Key: Hashable, Event: Sendable>: @unchecked Sendable {
         if let merged = merge(earlier, event) { unread.update(key) { $0 = merged } } else { unread.remove(key) }
     }
 
-    func takeUnread() -> Event? { unread.pop(dueAt: .zero)?.value }
+    func takeUnread() -> Event? {
+        loop.assertLocked()
+        return unread.pop(dueAt: .zero)?.value
+    }
 
     func finish(keepingUnread: Bool) {
+        loop.assertLocked()
         isFinished = true
         if !keepingUnread { unread = Schedule() }
         for reader in readers { reader.resume(returning: nil) }

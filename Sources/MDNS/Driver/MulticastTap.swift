@@ -57,9 +57,13 @@ package final class MulticastTap: AsyncSequence, @unchecked Sendable {
 }
 
 extension MulticastTap: MulticastReceiver {
-    func linksChanged(to links: [Link], interrupted: Set<LinkID>) { self.links = links }
+    func linksChanged(to links: [Link], interrupted: Set<LinkID>) {
+        loop.assertLocked()
+        self.links = links
+    }
 
     func received(_ bytes: UnsafeRawBufferPointer, _ envelope: Envelope) {
+        loop.assertLocked()
         guard let link = links.first(where: { $0.id == envelope.link }) else { return }
         guard mailbox.unreadCount < Self.queueLimit else {
             droppedCount += 1

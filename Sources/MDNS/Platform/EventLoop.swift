@@ -17,7 +17,7 @@ package final class EventLoop: @unchecked Sendable {
     private let lock: ThreadLock = ThreadLock()
     /// Held while waiting for `lock`. Otherwise a busy loop takes the lock back before a waiting thread has woken.
     private let turnstile: ThreadLock = ThreadLock()
-    // Every unlock reads these two, and no access to them spans a call.
+    // Every unlock reads these two. They are written only after `assertLocked`, and no access to them spans a call.
     @exclusivity(unchecked) private var needsWake: Bool = false
     @exclusivity(unchecked) private var deferred: [() -> Void] = []
     private var queued: [() -> Void] = []
@@ -174,6 +174,7 @@ package final class EventLoop: @unchecked Sendable {
     }
 
     private func wake() {
+        assertLocked()
         if isPolling { (isPolling, needsWake) = (false, true) }
     }
 

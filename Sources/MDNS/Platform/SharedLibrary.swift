@@ -7,17 +7,17 @@ package struct SharedLibrary<Failure: Error> {
     private let handle: UnsafeMutableRawPointer
     private let failure: (_ reason: String) -> Failure
 
-    /// Opens the first of `names` that loads, where `nil` stands for the program and all that it links.
+    /// Opens the first of `names` that loads.
     ///
     /// `failure` makes an error of the loader's own words, here and in `function`.
-    package init(_ names: [String?], failure: @escaping (_ reason: String) -> Failure) throws(Failure) {
+    package init(_ names: [String], failure: @escaping (_ reason: String) -> Failure) throws(Failure) {
         var reasons: [String] = []
         for name in names {
             if let handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL) {
                 (self.handle, self.failure) = (handle, failure)
                 return
             }
-            reasons.append(Self.loaderError ?? name ?? "the program")
+            reasons.append(Self.loaderError ?? name)
         }
         throw failure(reasons.joined(separator: "; "))
     }

@@ -90,10 +90,10 @@ package struct Socket: Sendable {
 
     package var localEndpoint: Endpoint? { Endpoint.filled { getsockname(descriptor, $0, &$1) }.endpoint }
 
-    /// Binds to every address of the family and listens. Port 0 lets the system choose.
-    package func listen(port: UInt16) throws(SystemError) {
+    /// Binds and listens. Port 0 lets the system choose.
+    package func listen(at endpoint: Endpoint) throws(SystemError) {
         try enable(SO_REUSEADDR, level: SOL_SOCKET)
-        try bind(to: Endpoint(.unspecified(family), port: port))
+        try bind(to: endpoint)
         try systemCall("listen") { systemListen(descriptor, 1024) }
     }
 

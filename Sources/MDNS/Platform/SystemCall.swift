@@ -10,6 +10,9 @@ package struct SystemError: Error, Hashable, CustomStringConvertible {
         self.code = code
     }
 
+    /// There is no address to bind to.
+    package static let noAddress: SystemError = SystemError(call: "bind", code: EADDRNOTAVAIL)
+
     /// The system's own words, such as "Connection refused".
     package var reason: String { String(cString: strerror(code)) }
     package var description: String { "\(call): \(reason)" }

@@ -16,7 +16,10 @@ package final class Waiter<Value: Sendable>: @unchecked Sendable {
     fileprivate init(loop: EventLoop) { self.loop = loop }
 
     /// Whether the task is still suspended. Check it before handing over something that must not be lost.
-    package var isWaiting: Bool { continuation != nil }
+    package var isWaiting: Bool {
+        loop.assertLocked()
+        return continuation != nil
+    }
 
     /// Resumes the task after the lock is released. Only the first result counts.
     package func resume(with result: Result<Value, any Error>) {
@@ -32,6 +35,7 @@ package final class Waiter<Value: Sendable>: @unchecked Sendable {
     package func resume(throwing error: any Error) { resume(with: .failure(error)) }
 
     fileprivate func cancel() {
+        loop.assertLocked()
         isCancelled = true
         let undo: (() -> Void)? = onCancel
         resume(throwing: CancellationError())

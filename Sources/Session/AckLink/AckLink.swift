@@ -17,6 +17,8 @@ public enum AckLink {
         guard let type = try? ServiceType("_discoverable._udp") else { preconditionFailure("The type is valid") }
         return type
     }()
+
+    static let interfaceRule: String = "interfaces can be chosen only while peerDiscovery is nil"
 }
 
 /// Why a link could not be made, has ended, or refuses a message.
@@ -65,11 +67,13 @@ public struct AckLinkError: Error, Hashable, Sendable, CustomStringConvertible {
         self.message = message
     }
 
-    init(_ error: MDNSError) {
-        switch error.code {
-        case .invalidArgument: self.init(.invalidConfiguration, error.message)
-        case .permissionDenied: self.init(.permissionDenied, error.message)
-        default: self.init(.network, error.message)
+    /// Restates an error of a discovery back end.
+    init(discovery error: any Error) {
+        let restated = SessionError(discovery: error)
+        switch restated.code {
+        case .invalidArgument: self.init(.invalidConfiguration, restated.message)
+        case .permissionDenied: self.init(.permissionDenied, restated.message)
+        default: self.init(.network, restated.message)
         }
     }
 

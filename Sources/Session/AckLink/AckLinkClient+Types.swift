@@ -31,7 +31,7 @@ extension AckLinkClient {
                     "the keep-alive interval must be at least 0.01 s"
                 ),
                 (port != 0, "the server's port must be from 1 to 65535"),
-                (peerDiscovery == nil || !discovery.choosesInterfaces, AckLinkDiscovery.interfaceRule),
+                (peerDiscovery == nil || !discovery.choosesInterfaces, AckLink.interfaceRule),
             ]
             if let broken = rules.first(where: { !$0.holds }) { throw AckLinkError(.invalidConfiguration, broken.text) }
         }

@@ -18,7 +18,7 @@ public final class AckLinkClient: Sendable {
     ) throws(AckLinkError) {
         driver = try AckLinkClientDriver(machine: AckLinkClientMachine(name: name, configuration: configuration))
         discovery = Task { [driver] in
-            let search: AckLinkDiscovery = AckLinkDiscovery(type: type, name: serverName, configuration: configuration)
+            let search = AckLinkSearch(type: type, name: serverName, configuration: configuration)
             let result: Result<[Endpoint], AckLinkError> = await search.endpoints()
             driver.loop.withLock {
                 switch result {

@@ -7,13 +7,16 @@ extension AckLinkServer {
         public var port: UInt16 = AckLink.defaultPort
         /// The type to advertise, or `nil` to serve only clients that know the address.
         public var type: ServiceType? = AckLink.defaultServiceType
-        /// The name to advertise, or `nil` for the system's.
+        /// The name to advertise, or `nil` for `Server` and a random number.
         public var name: String?
-        /// The interfaces to advertise on, and the address families to advertise and listen on.
+        /// The interfaces and address families to advertise and listen on.
         public var discovery: MDNSEngine.Configuration = MDNSEngine.Configuration()
         /// What advertises the server in place of an engine of its own: ``SystemDiscovery`` on iOS, and `nil`
         /// elsewhere. Of ``discovery``, only the families to listen on then apply.
         public var peerDiscovery: (any PeerDiscovery)? = SystemDiscovery.ifDefault
+        /// Whether to serve public addresses that are not on this machine's networks. The link authenticates nobody, so
+        /// anyone on the internet who can reach the port can then send to the app.
+        public var allowsPublicAddresses: Bool = false
         /// What the protocol's keywords start with. Both ends must agree.
         public var keywordPrefix: String = AckLink.defaultKeywordPrefix
         /// The most clients at once. One more is refused with a goodbye.
@@ -29,7 +32,7 @@ extension AckLinkServer {
                 (maximumClients > 0, "the server needs room for at least one client"),
                 (idleTimeout > .zero, "the idle timeout must be more than 0 s"),
                 (!discovery.families.isEmpty, "the server needs at least one address family"),
-                (peerDiscovery == nil || !discovery.choosesInterfaces, AckLinkDiscovery.interfaceRule),
+                (peerDiscovery == nil || !discovery.choosesInterfaces, AckLink.interfaceRule),
             ]
             if let broken = rules.first(where: { !$0.holds }) { throw AckLinkError(.invalidConfiguration, broken.text) }
         }

@@ -3,7 +3,7 @@ import MDNS
 /// The serving end of an ``AckLink``, for many clients at once.
 ///
 ///     let server = try AckLinkServer()
-///     for await case .message(let text, let client) in server.events { print(client.name ?? "?", text) }
+///     for await case .message(let text, let client) in server.events { print(client.id, text.debugDescription) }
 ///     await server.close()
 public final class AckLinkServer: Sendable {
     private let driver: AckLinkServerDriver

@@ -25,9 +25,9 @@ enum ProtocolLimits {
     /// The most that is encoded ahead of the socket.
     static let outputBatchSize: Int = 1 << 18
     /// What a socket is given between two polls. The link's speed decides between them.
-    static let smallestTurnSize: Int = 2048
-    static let largestTurnSize: Int = 1 << 20
-    static let longestTurn: TimeSpan = .milliseconds(10)
+    static let smallestRationSize: Int = 2048
+    static let largestRationSize: Int = 1 << 20
+    static let longestRation: TimeSpan = .milliseconds(10)
     /// What one peer may leave unconfirmed before payload waits, and what arrives between two receipts.
     static let unconfirmedBytes: Int = 8 << 20
     static let receiptBatch: Int = 4 << 20

@@ -29,16 +29,16 @@ extension KeyPair {
     }
 }
 
-/// A running SHA-256. One thread uses it at a time.
-final class SHA256Hasher: @unchecked Sendable {
-    private var state: SHA256 = SHA256()
+/// A running SHA-256.
+final class SHA256Hasher: Sendable {
+    private let state: Guarded<SHA256> = Guarded(SHA256())
 
     init() throws(SessionError) {}
 
-    func update(_ bytes: UnsafeRawBufferPointer) { state.update(bufferPointer: bytes) }
+    func update(_ bytes: UnsafeRawBufferPointer) { state.withLock { $0.update(bufferPointer: bytes) } }
 
     /// The hash of everything so far. More can follow.
-    func digest() -> [UInt8] { Array(state.finalize()) }
+    func digest() -> [UInt8] { state.withLock { Array($0.finalize()) } }
 }
 
 /// AES-256-GCM under one key, in place. A box is the text followed by its tag.

@@ -48,21 +48,24 @@ extension KeyPair {
     }
 }
 
-/// A running SHA-256. One thread uses it at a time.
-final class SHA256Hasher: @unchecked Sendable {
+/// A running SHA-256.
+final class SHA256Hasher: Sendable {
     private let library: LibCrypto
-    private let context: LibCrypto.Handle
+    private let context: Guarded<LibCrypto.Handle> = Guarded(nil)
 
     init() throws(SessionError) {
         library = try .shared
-        context = library.newDigest()
-        guard context != nil, library.startDigest(context, library.sha256(), nil) == 1 else { throw .encryptionFailed }
+        let hasStarted: Bool = context.withLock { context in
+            context = library.newDigest()
+            return context != nil && library.startDigest(context, library.sha256(), nil) == 1
+        }
+        guard hasStarted else { throw .encryptionFailed }
     }
 
-    deinit { library.freeDigest(context) }
+    deinit { context.withLock { library.freeDigest($0) } }
 
     func update(_ bytes: UnsafeRawBufferPointer) {
-        guard library.updateDigest(context, bytes.baseAddress, bytes.count) == 1 else { outOfMemory() }
+        guard context.withLock({ library.updateDigest($0, bytes.baseAddress, bytes.count) }) == 1 else { outOfMemory() }
     }
 
     /// The hash of everything so far. More can follow.
@@ -70,7 +73,9 @@ final class SHA256Hasher: @unchecked Sendable {
         var digest: [UInt8] = Array(repeating: 0, count: Self.digestSize)
         let copy: LibCrypto.Handle = library.newDigest()
         defer { library.freeDigest(copy) }
-        guard copy != nil, library.copyDigest(copy, context) == 1, library.finishDigest(copy, &digest, nil) == 1 else {
+        guard copy != nil, context.withLock({ library.copyDigest(copy, $0) }) == 1,
+            library.finishDigest(copy, &digest, nil) == 1
+        else {
             outOfMemory()
         }
         return digest

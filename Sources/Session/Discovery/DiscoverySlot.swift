@@ -4,12 +4,15 @@
 /// the work, so a call from inside discovery, or from another thread meanwhile, only leaves its wish behind.
 final class DiscoverySlot<Handle: Sendable>: @unchecked Sendable {
     /// One run, from a start to a stop.
-    final class Run: @unchecked Sendable {
-        fileprivate let begin: (Run) throws -> Handle
+    final class Run: Sendable {
+        fileprivate let begin: @Sendable (Run) throws -> Handle
         /// It is called with the lock held, and `isHeard` says whether a caller gets the error too.
-        fileprivate let fail: (SessionError, _ isHeard: Bool) -> Void
+        fileprivate let fail: @Sendable (SessionError, _ isHeard: Bool) -> Void
 
-        init(begin: @escaping (Run) throws -> Handle, fail: @escaping (SessionError, _ isHeard: Bool) -> Void) {
+        init(
+            begin: @escaping @Sendable (Run) throws -> Handle,
+            fail: @escaping @Sendable (SessionError, _ isHeard: Bool) -> Void
+        ) {
             self.begin = begin
             self.fail = fail
         }
@@ -44,12 +47,19 @@ final class DiscoverySlot<Handle: Sendable>: @unchecked Sendable {
 
     // MARK: With the lock
 
-    var isWanted: Bool { wanted != nil }
+    var isWanted: Bool {
+        loop.assertLocked()
+        return wanted != nil
+    }
 
     /// Tells a report of the present run from a late one.
-    func isCurrent(_ run: Run) -> Bool { wanted === run }
+    func isCurrent(_ run: Run) -> Bool {
+        loop.assertLocked()
+        return wanted === run
+    }
 
     func want(_ run: Run?) {
+        loop.assertLocked()
         latestWish += 1
         wanted = run
         pendingChange = nil
@@ -57,6 +67,7 @@ final class DiscoverySlot<Handle: Sendable>: @unchecked Sendable {
 
     /// Only the newest change that waits is made.
     func change(_ change: @escaping (Handle) throws -> Void) {
+        loop.assertLocked()
         latestWish += 1
         if isWanted { pendingChange = change }
     }

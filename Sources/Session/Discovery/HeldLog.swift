@@ -1,21 +1,16 @@
 /// Keeps log entries from the app's handler until `release`, so that they can be made under a lock.
-final class HeldLog: @unchecked Sendable {
+final class HeldLog: Sendable {
     private let handler: LogHandler
-    private let lock: ThreadLock = ThreadLock()
     /// `nil` once released.
-    private var held: [LogEntry]? = []
+    private let held: Guarded<[LogEntry]?> = Guarded([])
 
     init(_ handler: @escaping LogHandler) { self.handler = handler }
 
     func log(_ entry: LogEntry) {
-        let isReleased: Bool = lock.withLock {
-            held?.append(entry)
-            return held == nil
-        }
-        if isReleased { handler(entry) }
+        if held.withLock({ $0?.append(entry) }) == nil { handler(entry) }
     }
 
     func release() {
-        for entry in lock.withLock({ held.take() }) ?? [] { handler(entry) }
+        for entry in held.withLock({ $0.take() }) ?? [] { handler(entry) }
     }
 }

@@ -1,8 +1,8 @@
-/// Discovery among the peers of one process, for unit tests and previews.
+/// Discovery among the peers of one process, for previews and for tests on real sockets.
 ///
 /// Peers whose `LocalPeer`s share an instance find each other at once, and connect over 127.0.0.1. It sends no
 /// multicast and needs no permission.
-public final class InProcessDiscovery: PeerDiscovery, @unchecked Sendable {
+public final class InProcessDiscovery: PeerDiscovery {
     private struct Handle: PeerPublication, PeerSearch {
         let discovery: InProcessDiscovery
         let number: Int
@@ -11,15 +11,44 @@ public final class InProcessDiscovery: PeerDiscovery, @unchecked Sendable {
         func stop() { discovery.change { $0.remove(number) } }
     }
 
-    private typealias Report = @Sendable (_ key: String, PeerSighting?) -> Void
+    private struct Directory {
+        var lastNumber: Int = 0
+        var services: [Int: (type: ServiceType, sighting: PeerSighting)] = [:]
+        var searches: [Int: (type: ServiceType, report: @Sendable (_ key: String, PeerSighting?) -> Void)] = [:]
+        var undelivered: Queue<@Sendable () -> Void> = Queue()
+        /// One thread at a time delivers the reports, in order and without the lock.
+        var hasDeliverer: Bool = false
 
-    private let lock: ThreadLock = ThreadLock()
-    private var lastNumber: Int = 0
-    private var services: [Int: (type: ServiceType, sighting: PeerSighting)] = [:]
-    private var searches: [Int: (type: ServiceType, report: Report)] = [:]
-    private var undelivered: Queue<() -> Void> = Queue()
-    /// One thread at a time delivers the reports, in order and without the lock.
-    private var hasDeliverer: Bool = false
+        mutating func update(_ number: Int, txt: TXTRecord) {
+            services[number]?.sighting.txt = txt
+            if let type = services[number]?.type { announce(number, type: type) }
+        }
+
+        mutating func remove(_ number: Int) {
+            searches[number] = nil
+            if let type = services.removeValue(forKey: number)?.type { announce(number, type: type) }
+        }
+
+        mutating func announce(_ number: Int, type: ServiceType) {
+            let sighting = services[number]?.sighting
+            for search in searches.values where search.type == type {
+                undelivered.append { search.report(String(number), sighting) }
+            }
+        }
+
+        func freeName(like name: String, type: ServiceType) -> String {
+            let taken = Set(services.values.filter { $0.type == type }.map(\.sighting.instanceName))
+            guard taken.contains(name) else { return name }
+            return (2...).lazy.map { "\(name) (\($0))" }.first { !taken.contains($0) } ?? name
+        }
+
+        mutating func takeReport() -> (@Sendable () -> Void)? {
+            hasDeliverer = !undelivered.isEmpty
+            return undelivered.popFirst()
+        }
+    }
+
+    private let directory: Guarded<Directory> = Guarded(Directory())
 
     /// Creates an empty network.
     public init() {}
@@ -31,11 +60,12 @@ public final class InProcessDiscovery: PeerDiscovery, @unchecked Sendable {
         guard let endpoint = Endpoint("127.0.0.1:\(service.port)") else {
             throw SessionError(.invalidArgument, "a service cannot have the port \(service.port)")
         }
-        return add { number in
-            let name = freeName(like: service.name ?? "service", type: service.type)
-            services[number] = (service.type, PeerSighting(instanceName: name, txt: service.txt, endpoints: [endpoint]))
-            undelivered.append { report(.success(name)) }
-            announce(number, type: service.type)
+        return add { directory, number in
+            let name = directory.freeName(like: service.name ?? "service", type: service.type)
+            let sighting = PeerSighting(instanceName: name, txt: service.txt, endpoints: [endpoint])
+            directory.services[number] = (service.type, sighting)
+            directory.undelivered.append { report(.success(name)) }
+            directory.announce(number, type: service.type)
         }
     }
 
@@ -43,10 +73,10 @@ public final class InProcessDiscovery: PeerDiscovery, @unchecked Sendable {
     public func browse(_ type: ServiceType, report: @escaping @Sendable (String, PeerSighting?) -> Void)
         -> any PeerSearch
     {
-        add { number in
-            searches[number] = (type, report)
-            for (key, service) in services.sorted(by: { $0.key < $1.key }) where service.type == type {
-                undelivered.append { report(String(key), service.sighting) }
+        add { directory, number in
+            directory.searches[number] = (type, report)
+            for (key, service) in directory.services.sorted(by: { $0.key < $1.key }) where service.type == type {
+                directory.undelivered.append { report(String(key), service.sighting) }
             }
         }
     }
@@ -54,49 +84,24 @@ public final class InProcessDiscovery: PeerDiscovery, @unchecked Sendable {
     /// Does nothing, since no service here can be out of date.
     public func reconfirm(instanceName: String, type: ServiceType) {}
 
-    private func add(_ body: (_ number: Int) -> Void) -> Handle {
-        change { _ in
-            lastNumber += 1
-            body(lastNumber)
-            return Handle(discovery: self, number: lastNumber)
+    private func add(_ body: (inout Directory, _ number: Int) -> Void) -> Handle {
+        var number: Int = 0
+        change { directory in
+            directory.lastNumber += 1
+            number = directory.lastNumber
+            body(&directory, number)
         }
+        return Handle(discovery: self, number: number)
     }
 
-    private func update(_ number: Int, txt: TXTRecord) {
-        services[number]?.sighting.txt = txt
-        if let type = services[number]?.type { announce(number, type: type) }
-    }
-
-    private func remove(_ number: Int) {
-        searches[number] = nil
-        if let type = services.removeValue(forKey: number)?.type { announce(number, type: type) }
-    }
-
-    private func announce(_ number: Int, type: ServiceType) {
-        let sighting = services[number]?.sighting
-        for search in searches.values where search.type == type {
-            undelivered.append { search.report(String(number), sighting) }
+    private func change(_ body: (inout Directory) -> Void) {
+        var next: (@Sendable () -> Void)? = directory.withLock { directory in
+            body(&directory)
+            return directory.hasDeliverer ? nil : directory.takeReport()
         }
-    }
-
-    private func freeName(like name: String, type: ServiceType) -> String {
-        let taken = Set(services.values.filter { $0.type == type }.map(\.sighting.instanceName))
-        guard taken.contains(name) else { return name }
-        return (2...).lazy.map { "\(name) (\($0))" }.first { !taken.contains($0) } ?? name
-    }
-
-    private func change<Value>(_ body: (InProcessDiscovery) -> Value) -> Value {
-        lock.lock()
-        defer { lock.unlock() }
-        let value = body(self)
-        guard !hasDeliverer else { return value }
-        hasDeliverer = true
-        while let report = undelivered.popFirst() {
-            lock.unlock()
+        while let report = next {
             report()
-            lock.lock()
+            next = directory.withLock { $0.takeReport() }
         }
-        hasDeliverer = false
-        return value
     }
 }

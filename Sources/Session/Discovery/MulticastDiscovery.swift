@@ -1,12 +1,19 @@
 /// Finds and publishes peers with this package's own multicast DNS.
-public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
-    /// How to make an engine, or `nil` if the app lent us one.
-    private let configuration: MDNSEngine.Configuration?
-    private let makeEngine: (MDNSEngine.Configuration) throws -> MDNSEngine
-    private let lock: ThreadLock = ThreadLock()
-    private var engine: MDNSEngine?
-    private var userCount: Int = 0
-    private var browsers: [(type: ServiceType, browser: ServiceBrowser)] = []
+///
+/// Its services point at a random host name, unless the engine's configuration names one.
+public final class MulticastDiscovery: PeerDiscovery {
+    private struct State {
+        var engine: MDNSEngine?
+        var userCount: Int = 0
+        var browsers: [(type: ServiceType, browser: ServiceBrowser)] = []
+    }
+
+    let configuration: MDNSEngine.Configuration
+    private let ownsEngine: Bool
+    private let makeEngine: @Sendable (MDNSEngine.Configuration) throws -> MDNSEngine
+    /// An engine's own default has the machine's name in it, which is often its owner's.
+    private let randomHostName: String = "peer-" + String(UInt64.random(in: 1 << 44..<1 << 48), radix: 16)
+    private let state: Guarded<State> = Guarded(State())
 
     /// Uses an engine of its own, which runs only while an advertiser or a browser does.
     public convenience init(configuration: MDNSEngine.Configuration = MDNSEngine.Configuration()) {
@@ -15,13 +22,15 @@ public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
 
     /// Shares an engine that the app opens and closes.
     public convenience init(engine: MDNSEngine) {
-        self.init(configuration: nil) { _ in engine }
+        self.init(configuration: engine.configuration, ownsEngine: false) { _ in engine }
     }
 
     init(
-        configuration: MDNSEngine.Configuration?, makeEngine: @escaping (MDNSEngine.Configuration) throws -> MDNSEngine
+        configuration: MDNSEngine.Configuration, ownsEngine: Bool = true,
+        makeEngine: @escaping @Sendable (MDNSEngine.Configuration) throws -> MDNSEngine
     ) {
         self.configuration = configuration
+        self.ownsEngine = ownsEngine
         self.makeEngine = makeEngine
     }
 
@@ -29,7 +38,10 @@ public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
     public func publish(
         _ service: ServiceDescription, report: @escaping @Sendable (Result<String, any Error>) -> Void
     ) throws -> any PeerPublication {
-        let registration: ServiceRegistration = try startUsingEngine { try $0.publish(service) }
+        let registration: ServiceRegistration = try startUsingEngine { engine in
+            guard configuration.hostName == nil, service.host == nil else { return try engine.publish(service) }
+            return try engine.publish(service, onOwnHostNamed: randomHostName)
+        }
         Task {
             for await event in registration {
                 switch event {
@@ -55,14 +67,14 @@ public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
         failure: @escaping @Sendable (any Error) -> Void
     ) throws -> any PeerSearch {
         let browser: ServiceBrowser = try startUsingEngine { try $0.browse(type) }
-        lock.withLock { browsers.append((type, browser)) }
+        state.withLock { $0.browsers.append((type, browser)) }
         Task { await Self.forward(browser, to: report, failure: failure) }
         return Search(owner: self, browser: browser)
     }
 
     /// Asks for the service again. A running browser loses it within 10 seconds unless it answers.
     public func reconfirm(instanceName: String, type: ServiceType) {
-        let (engine, browser) = lock.withLock { (self.engine, browsers.first { $0.type == type }?.browser) }
+        let (engine, browser) = state.withLock { ($0.engine, $0.browsers.first { $0.type == type }?.browser) }
         for service in browser?.services ?? [] where service.name == instanceName { engine?.reconfirm(service) }
     }
 
@@ -103,22 +115,22 @@ public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
 
     private func retainEngine() throws -> MDNSEngine {
         // A new engine logs at once, and the app's handler may call back into this object.
-        let heldLog: HeldLog? = configuration?.log.map(HeldLog.init)
+        let heldLog: HeldLog? = configuration.log.map(HeldLog.init)
         defer { heldLog?.release() }
-        var settings: MDNSEngine.Configuration = configuration ?? MDNSEngine.Configuration()
+        var settings: MDNSEngine.Configuration = configuration
         if let heldLog { settings.log = { heldLog.log($0) } }
-        return try lock.withLock {
-            let engine: MDNSEngine = try self.engine ?? makeEngine(settings)
-            self.engine = engine
-            userCount += 1
+        return try state.withLock { state in
+            let engine: MDNSEngine = try state.engine ?? makeEngine(settings)
+            state.engine = engine
+            state.userCount += 1
             return engine
         }
     }
 
     private func stopUsingEngine() async {
-        let unused: MDNSEngine? = lock.withLock {
-            userCount -= 1
-            return userCount == 0 && configuration != nil ? engine.take() : nil
+        let unused: MDNSEngine? = state.withLock { state in
+            state.userCount -= 1
+            return state.userCount == 0 && ownsEngine ? state.engine.take() : nil
         }
         await unused?.close()
     }
@@ -135,13 +147,13 @@ public final class MulticastDiscovery: PeerDiscovery, @unchecked Sendable {
         }
     }
 
-    private struct Search: PeerSearch {
+    struct Search: PeerSearch {
         let owner: MulticastDiscovery
         let browser: ServiceBrowser
 
         func stop() async {
             browser.close()
-            owner.lock.withLock { owner.browsers.removeAll { $0.browser === browser } }
+            owner.state.withLock { $0.browsers.removeAll { $0.browser === browser } }
             await owner.stopUsingEngine()
         }
     }

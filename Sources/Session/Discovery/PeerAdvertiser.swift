@@ -17,7 +17,7 @@ public final class PeerAdvertiser: @unchecked Sendable {
 
     private let driver: SessionDriver
     private var loop: EventLoop { driver.loop }
-    // What follows belongs to the loop's lock.
+    // What follows belongs to the loop's lock, which every method here takes itself.
     private let audience: AdvertiserAudience
     private let publisher: Publisher?
     private var invitationPort: InvitationPort

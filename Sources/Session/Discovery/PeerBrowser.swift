@@ -21,7 +21,7 @@ public final class PeerBrowser: @unchecked Sendable {
     private let localPeer: LocalPeer
     private let type: ServiceType
     private var loop: EventLoop { localPeer.driver.loop }
-    // What follows belongs to the loop's lock.
+    // What follows belongs to the loop's lock, which `slot` and `queue` check.
     let slot: DiscoverySlot<any PeerSearch>
     private let queue: EventQueue<Event>
     private var directory: PeerDirectory
@@ -99,7 +99,10 @@ public final class PeerBrowser: @unchecked Sendable {
     }
 
     /// Call with the lock held.
-    func sighting(of peer: PeerID) -> NearbyPeer? { directory[peer] }
+    func sighting(of peer: PeerID) -> NearbyPeer? {
+        loop.assertLocked()
+        return directory[peer]
+    }
 
     private func record(_ sighting: PeerSighting?, key: String, of run: Run) {
         loop.withLock {

@@ -1,5 +1,5 @@
 /// The DNS-SD service of an advertiser or a group. It belongs to the loop's lock, apart from `update` and `slot`'s own
-/// calls.
+/// calls. Each way in asks `slot` first, which checks the lock.
 final class Publisher: @unchecked Sendable {
     enum Report {
         case published(name: String, port: UInt16)
@@ -27,7 +27,7 @@ final class Publisher: @unchecked Sendable {
     }
 
     /// `undo` is called, with the lock held, if discovery refuses.
-    func start(port: UInt16, undo: @escaping () -> Void) {
+    func start(port: UInt16, undo: @escaping @Sendable () -> Void) {
         guard !slot.isWanted else { return }
         service.port = port
         let run = DiscoverySlot<any PeerPublication>.Run { run in

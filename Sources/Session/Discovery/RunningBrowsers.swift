@@ -1,11 +1,14 @@
 /// The browsers of one local peer that are looking, so that a session can find a peer by its ID alone.
-/// It belongs to the loop's lock.
-final class RunningBrowsers: @unchecked Sendable {
-    private var browsers: [PeerBrowser] = []
+final class RunningBrowsers: Sendable {
+    private let browsers: Guarded<[PeerBrowser]> = Guarded([])
 
-    var isEmpty: Bool { browsers.isEmpty }
+    var isEmpty: Bool { browsers.withLock { $0.isEmpty } }
 
-    func insert(_ browser: PeerBrowser) { browsers.append(browser) }
-    func remove(_ browser: PeerBrowser) { browsers.removeAll { $0 === browser } }
-    func sighting(of peer: PeerID) -> NearbyPeer? { browsers.lazy.compactMap { $0.sighting(of: peer) }.first }
+    func insert(_ browser: PeerBrowser) { browsers.withLock { $0.append(browser) } }
+    func remove(_ browser: PeerBrowser) { browsers.withLock { $0.removeAll { $0 === browser } } }
+
+    /// Call with the loop's lock held.
+    func sighting(of peer: PeerID) -> NearbyPeer? {
+        browsers.withLock { $0 }.lazy.compactMap { $0.sighting(of: peer) }.first
+    }
 }

@@ -62,6 +62,10 @@ public struct SecurityPolicy: Sendable {
     /// instance while people compare codes; its task is cancelled if the connection ends first.
     public var verifyPeer: (@Sendable (PeerCredentials) async -> Bool)?
 
+    /// Whether to take connections from public addresses that are not on this machine's networks, although nothing here
+    /// authenticates peers. Anyone on the internet who can reach the machine can then invite it.
+    public var allowsPublicAddresses: Bool = false
+
     /// If set, only the peers that it remembers pass. A stranger passes with one of its tickets, or if `verifyPeer` approves,
     /// and is then remembered. `verifyPeer` is asked about strangers only.
     package var trustStore: TrustStore?
@@ -100,7 +104,9 @@ public struct SecurityPolicy: Sendable {
     /// Only a hint, since it does not read the store's file.
     func remembers(_ key: Fingerprint) -> Bool { trustStore?.contains(key: key) == true }
 
-    var effectiveEncryption: Encryption {
-        pinnedFingerprints == nil && sharedKey == nil && verifyPeer == nil && trustStore == nil ? encryption : .required
+    var authenticatesPeers: Bool {
+        pinnedFingerprints != nil || sharedKey != nil || verifyPeer != nil || trustStore != nil
     }
+
+    var effectiveEncryption: Encryption { authenticatesPeers ? .required : encryption }
 }

@@ -17,13 +17,12 @@ final class ConnectedSocket {
     private var datagrams: (socket: Socket, watch: DescriptorWatch)?
     private var writeFailure: SystemError?
     private var lastLook: (status: TCPStatus, writtenBytes: UInt64, time: Instant)?
-    private var turns: TurnSizer = TurnSizer()
-    // Each message touches these, and no access to them spans a call.
-    @exclusivity(unchecked) private var lastWrite: Instant = .zero
-    @exclusivity(unchecked) private var hasReadSinceWrite: Bool = false
-    @exclusivity(unchecked) private var bytesSincePoll: Int = 0
-    @exclusivity(unchecked) private var writtenBytes: UInt64 = 0
-    @exclusivity(unchecked) private var turnSize: Int = ProtocolLimits.outputBatchSize
+    private var sizer: RationSizer = RationSizer()
+    private var lastWrite: Instant = .zero
+    private var hasReadSinceWrite: Bool = false
+    private var bytesSincePoll: Int = 0
+    private var writtenBytes: UInt64 = 0
+    private var rationSize: Int = ProtocolLimits.outputBatchSize
 
     init(
         _ socket: Socket, as id: ConnectionID, to remote: Endpoint, on loop: EventLoop,
@@ -37,7 +36,7 @@ final class ConnectedSocket {
         localAddress = socket.localEndpoint?.host.address
         socket.disableNagle()
         socket.limitUnsentBytes(to: CInt(batchSize))
-        fitTurnToLink()
+        fitRationToLink()
         watch = DescriptorWatch(socket.descriptor, for: .readable, on: loop) { self.handle($0) }
     }
 
@@ -52,8 +51,8 @@ final class ConnectedSocket {
 
     /// A lone message or a reply goes at once. A burst is left to the loop, which puts many messages in one write.
     func batchSize(mayBatch: Bool) -> Int {
-        // Waiting for POLLOUT gives others their turn, and keeps the kernel's queue short: `send` would take more.
-        guard bytesSincePoll < turnSize else {
+        // Waiting for POLLOUT lets other sockets be served, and keeps the kernel's queue short: `send` would take more.
+        guard bytesSincePoll < rationSize else {
             watch?.interest = [.readable, .writable]
             return 0
         }
@@ -73,7 +72,7 @@ final class ConnectedSocket {
         return count
     }
 
-    func noteMessageBesideBulk() { turns.noteMessageBesideBulk(at: SystemClock.now) }
+    func noteMessageBesideBulk() { sizer.noteMessageBesideBulk(at: SystemClock.now) }
     func finishWriting() { socket.finishSending() }
 
     func measureProgress() -> LinkProgress? {
@@ -87,12 +86,12 @@ final class ConnectedSocket {
             roundTripTime: status.roundTripTime)
     }
 
-    private var batchSize: Int { min(turnSize, ProtocolLimits.outputBatchSize) }
+    private var batchSize: Int { min(rationSize, ProtocolLimits.outputBatchSize) }
 
-    private func fitTurnToLink() {
+    private func fitRationToLink() {
         guard let status = socket.tcpStatus(writtenBytes: writtenBytes) else { return }
         let earlier = batchSize
-        turnSize = turns.size(for: status, writtenBytes: writtenBytes, at: SystemClock.now)
+        rationSize = sizer.size(for: status, writtenBytes: writtenBytes, at: SystemClock.now)
         if batchSize != earlier { socket.limitUnsentBytes(to: CInt(batchSize)) }
     }
 
@@ -101,15 +100,15 @@ final class ConnectedSocket {
         if readiness.contains(.readable) || writeFailure != nil { read() }
         guard readiness.contains(.writable), writeFailure == nil, let watch else { return }
         bytesSincePoll = 0
-        fitTurnToLink()
+        fitRationToLink()
         watch.interest = .readable
         handler(.writable(id))
         if self.watch?.interest.contains(.writable) != true {
-            turns.pace?.noteIdle()
-        } else if turns.pace?.isLookingForBacklog == true,
+            sizer.pace?.noteIdle()
+        } else if sizer.pace?.isLookingForBacklog == true,
             let status = socket.tcpStatus(writtenBytes: writtenBytes), status.unsentBytes > 0
         {
-            turns.pace?.noteBacklog()
+            sizer.pace?.noteBacklog()
         }
     }
 

@@ -9,7 +9,7 @@ struct DialSchedule {
         var seen: Set<Endpoint> = []
         var rest: [Endpoint] = endpoints.filter { seen.insert($0).inserted }
         untried = []
-        // The families take turns, since all addresses of one tend to fail together.
+        // The families alternate, since all addresses of one tend to fail together.
         while !rest.isEmpty, untried.count < 2 * ProtocolLimits.addressCount {
             untried.append(rest.remove(at: rest.firstIndex { [last = untried.last] in $0.family != last?.family } ?? 0))
         }

@@ -1,4 +1,4 @@
-/// How fast a link takes bytes, and how soon this machine wakes to give it more. Both err towards long turns, since one
+/// How fast a link takes bytes, and how soon this machine wakes to give it more. Both err towards long rations, since one
 /// that is too short leaves the wire idle.
 struct LinkPace {
     private static let leastTimeToWake: TimeSpan = .microseconds(250)
@@ -9,27 +9,27 @@ struct LinkPace {
     private(set) var bytesPerNanosecond: Double = highestGuess
     private(set) var timeToWake: TimeSpan = leastTimeToWake
     private var lap: (start: Instant, acknowledgedBytes: UInt64, hasMetBacklog: Bool)?
-    private var lastTurn: Instant = .zero
+    private var lastRation: Instant = .zero
 
     var isLookingForBacklog: Bool { lap?.hasMetBacklog == false }
 
-    /// The kernel could not send all of a turn at once.
+    /// The kernel could not send all of a ration at once.
     mutating func noteBacklog() { lap?.hasMetBacklog = true }
 
     /// The sender has run out of bytes, so this lap would measure the app.
     mutating func noteIdle() { lap = nil }
 
-    mutating func noteTurn(_ status: TCPStatus, writtenBytes: UInt64, at now: Instant) {
-        defer { lastTurn = now }
+    mutating func noteRation(_ status: TCPStatus, writtenBytes: UInt64, at now: Instant) {
+        defer { lastRation = now }
         if let (start, earlier, hasMetBacklog) = lap {
-            let isWireEmpty = writtenBytes < status.acknowledgedBytes + UInt64(ProtocolLimits.smallestTurnSize)
-            if isWireEmpty, now - lastTurn > timeToWake * 2 {
-                timeToWake = min(timeToWake * 2, ProtocolLimits.longestTurn)
+            let isWireEmpty = writtenBytes < status.acknowledgedBytes + UInt64(ProtocolLimits.smallestRationSize)
+            if isWireEmpty, now - lastRation > timeToWake * 2 {
+                timeToWake = min(timeToWake * 2, ProtocolLimits.longestRation)
             }
             guard now - start >= max(status.roundTripTime, Self.shortestLap) else { return }
             timeToWake = max(timeToWake * 15 / 16, Self.leastTimeToWake)
             let sample = (Double(status.acknowledgedBytes) - Double(earlier)) / Double((now - start).nanoseconds)
-            // A link that took all it was given has measured only our own turns, which must not shrink by that.
+            // A link that took all it was given has measured only our own rations, which must not shrink by that.
             let guess =
                 hasMetBacklog ? (bytesPerNanosecond * 3 + sample) / 4 : min(bytesPerNanosecond * 2, Self.highestGuess)
             bytesPerNanosecond = max(sample, guess)

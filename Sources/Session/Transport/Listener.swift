@@ -1,92 +1,68 @@
-/// One TCP port in both families, opened again whenever the system reclaims it. It belongs to the loop's lock.
+/// Takes the connections of one TCP port. It belongs to the loop's lock.
 final class Listener {
     enum Event {
         case accepted(Socket, from: Endpoint)
         case cannotAccept(SystemError)
+        /// A connection from the internet has been closed unread. This comes once a minute at most.
+        case refused(warning: String)
         /// The system has taken the port away, and it cannot be had again for now.
         case lost(SessionError)
     }
 
     private static let acceptsPerTurn: Int = 32
-    private static let portAttempts: Int = 16
     private static let pauseAfterFailure: TimeSpan = .milliseconds(100)
 
-    let port: UInt16
+    private let sockets: PortSockets
     private let loop: EventLoop
     private let handler: (Event) -> Void
-    private var listening: [(socket: Socket, watch: DescriptorWatch)] = []
-    /// A reclaimed listener never polls as ready. This unused socket is reclaimed with it, and does.
-    private var canary: (socket: Socket, watch: DescriptorWatch)?
+    private var filter: SourceFilter
     private var pause: LoopTimer?
-    private var reopening: ReopenTimer?
-    private var isLost: Bool = false
 
-    init(port: UInt16, on loop: EventLoop, handler: @escaping (Event) -> Void) throws(SessionError) {
-        let sockets = try Self.listen(port: port)
-        self.port = sockets.first?.localEndpoint?.port ?? port
+    var port: UInt16 { sockets.port }
+
+    init(port: UInt16, scope: ListeningScope, on loop: EventLoop, handler: @escaping (Event) -> Void)
+        throws(SessionError)
+    {
+        do { sockets = try PortSockets(.stream, port: port, scope: scope, on: loop) } catch {
+            throw Self.failure(error, at: port)
+        }
         self.loop = loop
         self.handler = handler
-        pause = LoopTimer(on: loop) { self.setInterest(.readable) }
-        reopening = ReopenTimer(on: loop) { self.reopen() }
-        watch(sockets)
+        filter = SourceFilter(scope)
+        pause = LoopTimer(on: loop) { self.sockets.isReading = true }
+        sockets.start { self.handle($0) }
     }
 
     func close() {
         pause.take()?.deadline = nil
-        reopening.take()?.cancel()
-        closeSockets()
+        sockets.close()
     }
 
-    private func watch(_ sockets: [Socket]) {
-        listening = sockets.map { socket in
-            (socket, DescriptorWatch(socket.descriptor, for: .readable, on: loop) { _ in self.accept(from: socket) })
-        }
-        guard let family = sockets.first?.family, let socket = try? Socket(.datagram, family: family) else { return }
-        canary = (socket, DescriptorWatch(socket.descriptor, for: .readable, on: loop) { _ in self.replaceSockets() })
-    }
-
-    private func closeSockets() {
-        for (socket, _) in listening { socket.stopListening() }
-        for (socket, watch) in listening + [canary].compactMap(\.self) {
-            watch.cancel()
-            socket.close()
-        }
-        listening = []
-        canary = nil
-    }
-
-    private func replaceSockets() {
-        closeSockets()
-        reopening?.request()
-    }
-
-    /// Peers know the port, so no other will do.
-    private func reopen() {
-        do {
-            watch(try Self.listen(port: port))
-            isLost = false
-        } catch {
-            reopening?.request()
-            guard !isLost else { return }
-            isLost = true
+    private func handle(_ event: PortSockets.Event) {
+        switch event {
+        case .readable(let socket):
+            accept(from: socket)
+        case .lost(let cause):
+            let error: SessionError = Self.failure(cause, at: port)
             handler(.lost(SessionError(error.code, "the system has closed the port for invitations: \(error)")))
         }
     }
 
     private func accept(from listener: Socket) {
         var hasFailed = false
-        for _ in 0..<Self.acceptsPerTurn where !listening.isEmpty {
+        for _ in 0..<Self.acceptsPerTurn where sockets.isOpen(listener) {
             do {
                 guard let (socket, remote) = try listener.accept() else { return }
                 hasFailed = false
-                handler(.accepted(socket, from: remote))
+                admit(socket, from: remote)
             } catch {
                 if error.isAbortedConnection { continue }
-                if error.isReclaimed { return replaceSockets() }
+                if error.isReclaimed { return sockets.replaceSockets() }
                 guard !hasFailed else {
                     // The listener stays readable, so waiting is the only way not to spin.
-                    pause?.deadline = SystemClock.now + Self.pauseAfterFailure
-                    return setInterest([])
+                    pause?.deadline = loop.now + Self.pauseAfterFailure
+                    sockets.isReading = false
+                    return
                 }
                 hasFailed = true
                 // The handler may free a descriptor for the next try.
@@ -95,35 +71,18 @@ final class Listener {
         }
     }
 
-    private func setInterest(_ interest: Readiness) {
-        for (_, watch) in listening { watch.interest = interest }
+    private func admit(_ socket: Socket, from remote: Endpoint) {
+        let source: InternetAddress = remote.host.address
+        if filter.serves(source, at: loop.now) { return handler(.accepted(socket, from: remote)) }
+        socket.close()
+        guard let warning = filter.warning(about: source, at: loop.now) else { return }
+        handler(.refused(warning: "\(warning); to serve it, authenticate peers or allow public addresses"))
     }
 
-    private static func listen(port: UInt16) throws(SessionError) -> [Socket] {
-        do { return try listen(port: port, attemptsLeft: port == 0 ? portAttempts : 1) } catch {
-            guard error.isAddressInUse else {
-                throw SessionError(.network, "cannot listen on TCP port \(port): \(error.reason)")
-            }
-            throw SessionError(.portInUse, "TCP port \(port) is in use by another program")
+    private static func failure(_ error: SystemError, at port: UInt16) -> SessionError {
+        guard error.isAddressInUse else {
+            return SessionError(.network, "cannot listen on TCP port \(port): \(error.reason)")
         }
-    }
-
-    /// A port that the system chose for one family can be taken in the other, so it may take several attempts.
-    private static func listen(port: UInt16, attemptsLeft: Int) throws(SystemError) -> [Socket] {
-        var sockets: [Socket] = []
-        for family in InternetAddress.Family.allCases {
-            do {
-                let socket = try Socket(.stream, family: family)
-                let chosenPort = sockets.first?.localEndpoint?.port ?? port
-                try socket.orClose { () throws(SystemError) in try socket.listen(port: chosenPort) }
-                sockets.append(socket)
-            } catch {
-                if error.isFamilyUnsupported, family == .ipv4 || !sockets.isEmpty { continue }
-                for socket in sockets { socket.close() }
-                guard error.isAddressInUse, attemptsLeft > 1 else { throw error }
-                return try listen(port: port, attemptsLeft: attemptsLeft - 1)
-            }
-        }
-        return sockets
+        return SessionError(.portInUse, "TCP port \(port) is in use by another program")
     }
 }

@@ -6,9 +6,11 @@ struct Machine {
     let descriptorLimit: Int
     let randomBytes: (_ count: Int) -> [UInt8]
 
-    static func real() -> Machine {
-        Machine(
-            loop: .connections, transport: SocketTransport(on: .connections),
+    static func real(security: SecurityPolicy, discovery: any PeerDiscovery) -> Machine {
+        var scope = ListeningScope(allowsPublicAddresses: security.allowsPublicAddresses || security.authenticatesPeers)
+        if let multicast = discovery as? MulticastDiscovery { scope.network = multicast.configuration }
+        return Machine(
+            loop: .connections, transport: SocketTransport(scope, on: .connections),
             descriptorLimit: VicinityPlatform.descriptorLimit(), randomBytes: Cryptography.randomBytes)
     }
 }

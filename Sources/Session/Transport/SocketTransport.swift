@@ -1,20 +1,24 @@
 /// TCP and UDP over IP, on the loop's thread and under its lock.
 final class SocketTransport: SessionTransport {
     private let loop: EventLoop
+    private let scope: ListeningScope
     /// It is set while anything is open.
     private var client: (any TransportClient)?
     private var listeners: [PortID: Listener] = [:]
     private var dialers: [ConnectionID: Dialer] = [:]
-    @exclusivity(unchecked) private var sockets: SerialTable<Connection, ConnectedSocket> = SerialTable()
+    private var sockets: SerialTable<Connection, ConnectedSocket> = SerialTable()
     /// It runs while any connection is open, and keeps `interfaces` up to date.
     private var watcher: InterfaceWatcher?
     private var interfaces: [NetworkInterface] = []
 
-    init(on loop: EventLoop) { self.loop = loop }
+    init(_ scope: ListeningScope, on loop: EventLoop) {
+        self.scope = scope
+        self.loop = loop
+    }
 
     func listen(_ port: PortID, number: UInt16, for client: any TransportClient) throws(SessionError) -> UInt16 {
         try loop.startForSessions()
-        let listener = try Listener(port: number, on: loop) { self.handle($0, at: port) }
+        let listener = try Listener(port: number, scope: scope, on: loop) { self.handle($0, at: port) }
         listeners[port] = listener
         self.client = client
         return listener.port
@@ -27,8 +31,8 @@ final class SocketTransport: SessionTransport {
 
     func endpoints(ofPort number: UInt16) -> [Endpoint] {
         let usable = ((try? NetworkInterface.all()) ?? []).filter { $0.isUp && $0.hasCarrier && !$0.isReserved }
-        return (usable.filter { !$0.isLoopback } + usable.filter(\.isLoopback)).flatMap { interface in
-            interface.addresses.map { Endpoint($0.address, port: number, interfaceIndex: interface.index) }
+        return (usable.filter { !$0.isLoopback } + usable.filter(\.isLoopback)).flatMap(scope.addresses).map {
+            Endpoint(host: $0, port: number)
         }
     }
 
@@ -82,6 +86,8 @@ final class SocketTransport: SessionTransport {
         case .cannotAccept(let error):
             client.log(.warning, "cannot accept a connection: \(error.reason)")
             if error.isOutOfResources { client.handle(.outOfDescriptors(port)) }
+        case .refused(let warning):
+            client.log(.warning, warning)
         case .lost(let error):
             client.handle(.portFailed(port, error))
         }
@@ -94,12 +100,12 @@ final class SocketTransport: SessionTransport {
         }
         let connected = ConnectedSocket(socket, as: id, to: remote, on: loop) { self.client?.handle($0) }
         sockets[id] = connected
-        let scope = remote.host.interfaceIndex
+        let zone = remote.host.interfaceIndex
+        // A peer takes a refusal at an address that we have named for our death, so it gets only those where we listen.
+        let reachable = interfaces.filter { !$0.isLoopback && !$0.isReserved && !$0.isPort }.flatMap(scope.addresses)
         return OpenRoute(
-            Route(remote), interfaceIndex: scope != 0 ? scope : interface(with: connected.localAddress)?.index ?? 0,
-            localAddresses: interfaces.filter { !$0.isLoopback && !$0.isReserved && !$0.isPort }.flatMap {
-                $0.addresses.map(\.address)
-            })
+            Route(remote), interfaceIndex: zone != 0 ? zone : interface(with: connected.localAddress)?.index ?? 0,
+            localAddresses: reachable.map(\.address))
     }
 
     private func follow(_ all: [NetworkInterface]) {

@@ -64,11 +64,11 @@ struct UnicastTests {
     }
 
     @Test(arguments: [(nil, true), (100, true), (1232, false)] as [(UInt16?, Bool)])
-    func largeRecordReachesOnlyALegacyAskerThatHasRoomForIt(offer: UInt16?, isCut: Bool) throws {
+    func largeRecordReachesOnlyALegacyAskerThatHasRoomForIt(room: UInt16?, isCut: Bool) throws {
         let large = try TXTRecord(strings: Array(repeating: [UInt8](repeating: 97, count: 249), count: 4))
         let (lan, _, _) = try SimulatedLAN.withBox([service(txt: large)])
         var question = query(instance("Box"), .txt)
-        question.additionals = offer.map { [ResourceRecord(edns: EDNSHeader(udpPayloadSize: $0))] } ?? []
+        question.additionals = room.map { [ResourceRecord(edns: EDNSHeader(udpPayloadSize: $0))] } ?? []
         let reply = try #require(lan.ask(question, port: 40000).first)
         #expect(reply.message.flags.isTruncated == isCut)
         #expect(reply.message.answers.count == (isCut ? 0 : 1))

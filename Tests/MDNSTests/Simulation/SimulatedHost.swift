@@ -59,7 +59,7 @@ final class SimulatedHost {
 
         private func note(_ kind: String, _ service: DiscoveredService, wasKnown: Bool) {
             #expect(unresolved[service.fullName] == nil, "\(kind) \(service.name) while it is unresolved")
-            #expect((services[service.id] != nil) == wasKnown, "\(kind) \(service.name) out of turn")
+            #expect((services[service.id] != nil) == wasKnown, "\(kind) \(service.name) out of order")
             services[service.id] = kind == "lost" ? nil : service
             history.append("\(kind) \(service.name)")
         }

@@ -45,6 +45,35 @@ import Testing
         for each in slot.searches + [search] { await each.stop() }
     }
 
+    @Test(arguments: [false, true])
+    func aServicePointsAtARandomHostAndNotAtTheMachinesName(sharesEngine: Bool) async throws {
+        let first = try await publishedHost(.init(), sharesEngine: sharesEngine)
+        #expect(first.wholeMatch(of: /peer-[0-9a-f]{12}\.local/) != nil)
+        #expect(try await publishedHost(.init(), sharesEngine: sharesEngine) != first)
+    }
+
+    @Test(arguments: [false, true])
+    func aServicePointsAtTheHostThatTheAppNames(sharesEngine: Bool) async throws {
+        var configuration = MDNSEngine.Configuration()
+        configuration.hostName = "box"
+        #expect(try await publishedHost(configuration, sharesEngine: sharesEngine) == "box.local")
+    }
+
+    /// The only host name that the engine holds while a service is published.
+    private func publishedHost(_ configuration: MDNSEngine.Configuration, sharesEngine: Bool) async throws -> String {
+        let engine = try MDNSEngine(configuration: configuration, transport: DeniedTransport())
+        let discovery =
+            sharesEngine
+            ? MulticastDiscovery(engine: engine) : MulticastDiscovery(configuration: configuration) { _ in engine }
+        let publication = try discovery.publish(ServiceDescription(name: "alice", type: type, port: 9)) { _ in }
+        let zone = try engine.driver.perform { engine.driver.core.responder.zone }
+        await publication.stop()
+        await engine.close()
+        let target = try #require(zone.services.values.first?.location.target)
+        #expect(zone.hosts.values.map(\.name) == [target])
+        return target.hostText
+    }
+
     @Test func aSearchHearsOfEachDenialOnce() async throws {
         let engine = try MDNSEngine(configuration: .init(), transport: DeniedTransport())
         let (failures, continuation) = AsyncStream<String>.makeStream()

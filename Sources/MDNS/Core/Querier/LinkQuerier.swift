@@ -2,14 +2,14 @@
 struct LinkQuerier {
     private struct Series {
         var users: Int = 1
-        /// When the series last had its turn, whether or not a packet went out.
-        var lastTurn: Instant?
+        /// When the series was last due, whether or not a packet went out.
+        var lastDue: Instant?
         /// When the question last went out for any reason.
         var lastAsked: Instant?
         var wantsUnicast: Bool = false
-        /// Whether a refresh has been folded into the turn that is due.
+        /// Whether a refresh has been folded into the query that is due.
         var isOwed: Bool = false
-        /// The families on which another host has asked in our place since the last turn.
+        /// The families on which another host has asked in our place since it was last due.
         var overheard: Families = []
     }
 
@@ -55,7 +55,7 @@ struct LinkQuerier {
     /// Begins a question's back-off again, because something has changed.
     mutating func restart(_ question: Question, at due: Instant, wantsUnicast: Bool = false) {
         guard var old = series.value(for: question) else { return }
-        old.wantsUnicast = wantsUnicast || old.lastTurn == nil && old.wantsUnicast
+        old.wantsUnicast = wantsUnicast || old.lastDue == nil && old.wantsUnicast
         let start: Instant = old.lastAsked.map { max(due, $0 + Timing.firstQueryInterval) } ?? due
         series.set(
             question, to: Series(users: old.users, lastAsked: old.lastAsked, wantsUnicast: old.wantsUnicast), at: start)
@@ -76,7 +76,7 @@ struct LinkQuerier {
 
     mutating func overhear(_ question: Question, family: Family, at now: Instant) {
         series.update(question) { series in
-            if series.lastTurn.map({ now - $0 > Timing.crossedQuery }) ?? true {
+            if series.lastDue.map({ now - $0 > Timing.crossedQuery }) ?? true {
                 series.overheard.insert(.only(family))
             }
         }
@@ -113,16 +113,16 @@ struct LinkQuerier {
                 continue
             }
             pack(question, wantsUnicast: false, except: [], link: link.id)
-            guard var state = series.value(for: question), let turn = series.deadline(for: question) else { continue }
+            guard var state = series.value(for: question), let due = series.deadline(for: question) else { continue }
             state.lastAsked = now
-            series.set(question, to: state, at: max(turn, now + Timing.firstQueryInterval))
+            series.set(question, to: state, at: max(due, now + Timing.firstQueryInterval))
         }
         let jitter: TimeSpan = context.random.span(in: Timing.queryJitter)
         while count < Self.questionsPerRound, let (question, old) = series.first(dueAt: now) {
             var state: Series = old
             let isSettled: Bool =
                 cache.hasUniqueAnswer(to: question, on: link.id)
-                || state.lastTurn != nil && cache.isDenied(question, on: link.id)
+                || state.lastDue != nil && cache.isDenied(question, on: link.id)
             if state.isOwed || !isSettled {
                 singles.remove(question)
                 let wantsUnicast: Bool = state.wantsUnicast && !context.isPortShared && !link.isLoopback
@@ -130,8 +130,8 @@ struct LinkQuerier {
                 pack(question, wantsUnicast: wantsUnicast, except: state.overheard, link: link.id)
                 state.lastAsked = now
             }
-            let interval: TimeSpan = state.lastTurn.map { (now - $0) * 2 + Timing.margin } ?? Timing.firstQueryInterval
-            (state.lastTurn, state.wantsUnicast, state.isOwed, state.overheard) = (now, false, false, [])
+            let interval: TimeSpan = state.lastDue.map { (now - $0) * 2 + Timing.margin } ?? Timing.firstQueryInterval
+            (state.lastDue, state.wantsUnicast, state.isOwed, state.overheard) = (now, false, false, [])
             series.set(question, to: state, at: now + min(interval, Timing.longestQueryInterval) + jitter)
         }
         return packers.flatMap { packer in packer.packets.map { link.multicast($0, family: packer.family) } }

@@ -14,7 +14,7 @@ struct MulticastQueue {
 
     private var lastMulticast: [RecordHandle: Instant] = [:]
     private var requests: Schedule<RecordHandle, Request> = Schedule()
-    /// Each becomes a request only when its turn comes, so that a large zone is not held in both tables at once.
+    /// Each becomes a request only when it is next, so that a large zone is not held in both tables at once.
     private var announcements: Schedule<RecordHandle, Announcement> = Schedule()
 
     var nextDeadline: Instant? { Instant.earliest(requests.nextDeadline, announcements.nextDeadline) }

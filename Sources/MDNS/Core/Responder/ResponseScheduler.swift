@@ -78,7 +78,7 @@ struct ResponseScheduler {
             for bytes in packets { context.datagrams.append(view.link.multicast(bytes, family: family)) }
             return true
         }
-        // Askers take turns, so that a long reply does not hold up a short one.
+        // Askers are served in rotation, so that a long reply does not hold up a short one.
         while !replies.isEmpty {
             var reply: UnicastReply = replies.removeFirst()
             guard reply.sendPacket(view, &context) else { continue }

@@ -1,4 +1,4 @@
-/// A service type as someone typed it, taken apart so that an error can name the rule and offer a repair.
+/// A service type as someone typed it, taken apart so that an error can name the rule and suggest a repair.
 struct ServiceTypeSpelling {
     let text: String
     let name: String
@@ -36,8 +36,8 @@ struct ServiceTypeSpelling {
         guard let rule = Self.brokenRule(in: name) else { return }
         let repaired: String = repairedName
         guard Self.brokenRule(in: repaired) == nil else { throw error(rule) }
-        let offer: String = transport.map { "_\(repaired).\($0.label)" } ?? repaired
-        throw error("\(rule); did you mean \"\(offer)\"?")
+        let suggestion: String = transport.map { "_\(repaired).\($0.label)" } ?? repaired
+        throw error("\(rule); did you mean \"\(suggestion)\"?")
     }
 
     private static func brokenRule(in name: String) -> String? {

@@ -7,7 +7,9 @@ struct AckLinkAdvertising: Sendable {
     /// Returns a task that withdraws the service when it is cancelled, or `nil` if there is nothing to advertise.
     func start(_ configuration: AckLinkServer.Configuration) throws(AckLinkError) -> Task<Void, Never>? {
         guard let type = configuration.type else { return nil }
-        let service = ServiceDescription(name: configuration.name, type: type, port: driver.port)
+        // The machine's name is often its owner's.
+        let name: String = configuration.name ?? "Server \(Int.random(in: 1000...9999))"
+        let service = ServiceDescription(name: name, type: type, port: driver.port)
         do {
             try service.validate()
             let discovery: any PeerDiscovery =

@@ -50,7 +50,9 @@ final class AckLinkClientDriver: @unchecked Sendable {
         advance()
     }
 
+    /// Every way in ends here.
     private func advance() {
+        loop.assertLocked()
         let now: Instant = SystemClock.now
         while machine.state == .connected, !senders.isEmpty, machine.nextSendTime ?? now <= now {
             let (datagram, waiter): ([UInt8], Waiter<Void>) = senders.removeFirst()

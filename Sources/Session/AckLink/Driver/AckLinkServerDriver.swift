@@ -13,9 +13,7 @@ final class AckLinkServerDriver: @unchecked Sendable {
     init(configuration: AckLinkServer.Configuration) throws(AckLinkError) {
         machine = try AckLinkServerMachine(configuration: configuration)
         try loop.startForAckLink()
-        sockets = try AckLinkServerSockets(
-            port: configuration.port, families: configuration.discovery.families, log: configuration.discovery.log,
-            on: loop)
+        sockets = try AckLinkServerSockets(configuration, on: loop)
         loop.withLock {
             sockets.start(handler: receive)
             timer = LoopTimer(on: loop) { [self] in update { $0.handleTimeout(now: SystemClock.now) } }
@@ -24,6 +22,7 @@ final class AckLinkServerDriver: @unchecked Sendable {
     }
 
     func update<Failure: Error>(_ change: (inout AckLinkServerMachine) throws(Failure) -> Void) throws(Failure) {
+        loop.assertLocked()
         try change(&machine)
         for output in machine.takeOutputs() {
             switch output {
@@ -44,6 +43,7 @@ final class AckLinkServerDriver: @unchecked Sendable {
 
     /// While the app is behind, datagrams stay unread and so unacknowledged: what was acknowledged is never dropped.
     private func applyBackPressure() {
+        loop.assertLocked()
         sockets.isReading = !events.isFullForAckLink
     }
 

@@ -1,137 +1,93 @@
 import MDNS
 
-/// The server's port in each family, opened again whenever the system reclaims it. After `init`, use it only with the
-/// loop's lock held.
+/// The datagrams of the server's port. After `init`, use it only with the loop's lock held.
 final class AckLinkServerSockets {
     typealias Handler = ([UInt8], AckLinkServerMachine.Route) -> Void
 
     let port: UInt16
-    private let families: Set<InternetAddress.Family>
+    private let sockets: PortSockets
     private let log: LogHandler?
     private let loop: EventLoop
-    private var unwatched: [Socket]
-    private var sockets: [AckLinkSocket] = []
-    private var handler: Handler?
-    private var reopenTimer: ReopenTimer?
-    /// Why the port could not be opened again, so that a failure that persists is logged once.
-    private var lastFailure: AckLinkError?
+    private var filter: SourceFilter
 
-    var isReading: Bool = true {
-        didSet { for socket in sockets { socket.isReading = isReading } }
+    var isReading: Bool {
+        get { sockets.isReading }
+        set { sockets.isReading = newValue }
     }
 
-    init(port: UInt16, families: Set<InternetAddress.Family>, log: LogHandler?, on loop: EventLoop) throws(AckLinkError)
-    {
-        unwatched = try Self.bind(port: port, families: families)
-        self.port = unwatched.first?.localEndpoint?.port ?? port
-        self.families = families
-        self.log = log
+    init(_ configuration: AckLinkServer.Configuration, on loop: EventLoop) throws(AckLinkError) {
+        var scope = ListeningScope(
+            network: configuration.discovery, allowsPublicAddresses: configuration.allowsPublicAddresses)
+        if let multicast = configuration.peerDiscovery as? MulticastDiscovery {
+            scope.network = multicast.configuration
+            scope.network.families.formIntersection(configuration.discovery.families)
+        }
+        do { sockets = try PortSockets(.datagram, port: configuration.port, scope: scope, on: loop) } catch {
+            throw Self.failure(error, at: configuration.port)
+        }
+        port = sockets.port
+        filter = SourceFilter(scope)
+        log = configuration.discovery.log
         self.loop = loop
     }
 
     func start(handler: @escaping Handler) {
-        self.handler = handler
-        reopenTimer = ReopenTimer(on: loop) { self.reopen() }
-        watchNewSockets()
+        sockets.start { [self] event in
+            switch event {
+            case .readable(let socket): read(socket, into: handler)
+            case .lost(let error): warn("the system has closed the server's port: \(Self.failure(error, at: port))")
+            }
+        }
     }
 
     /// A reply that cannot be sent is lost like any other, and concerns no other client.
     func send(_ datagram: [UInt8], on route: AckLinkServerMachine.Route) {
-        let socket: Socket? = sockets.first { $0.socket.family == route.remote.family }?.socket
         do {
             _ = try datagram.withUnsafeBufferPointer { (bytes) throws(SystemError) in
-                try socket?.sendDatagram(
+                try sockets.socket(at: route.local)?.sendDatagram(
                     UnsafeRawBufferPointer(bytes), to: route.remote, from: route.local.address,
                     interfaceIndex: route.local.interfaceIndex)
             }
         } catch {
-            if error.isReclaimed { replaceSockets() }
+            if error.isReclaimed { sockets.replaceSockets() }
         }
     }
 
-    func close() {
-        closeSockets()
-        reopenTimer.take()?.cancel()
-        handler = nil
-    }
+    func close() { sockets.close() }
 
-    private func watchNewSockets() {
-        sockets = unwatched.map { AckLinkSocket($0, on: loop, handler: receive) }
-        unwatched = []
-        for socket in sockets { socket.isReading = isReading }
-    }
-
-    private func closeSockets() {
-        for socket in sockets { socket.close() }
-        sockets = []
-    }
-
-    private func replaceSockets() {
-        closeSockets()
-        reopenTimer?.request()
-    }
-
-    /// Clients know the port, so no other will do.
-    private func reopen() {
-        do {
-            unwatched = try Self.bind(port: port, families: families)
-            lastFailure = nil
-            watchNewSockets()
-        } catch {
-            reopenTimer?.request()
-            guard error != lastFailure, let log else { return }
-            lastFailure = error
-            loop.afterUnlock { log(LogEntry(.warning, "the system has closed the server's port: \(error)")) }
-        }
-    }
-
-    private func receive(_ reception: AckLinkSocket.Reception) {
-        switch reception {
-        case .success(let (bytes, info)):
-            guard let local = info.destination, !local.isMulticast else { return }
-            let dialled = ScopedAddress(local, interfaceIndex: info.interfaceIndex)
-            handler?(bytes, AckLinkServerMachine.Route(remote: info.source, local: dialled))
-        case .failure(let error):
-            if error.isReclaimed { replaceSockets() }
-        }
-    }
-
-    private static func bind(port: UInt16, families: Set<InternetAddress.Family>) throws(AckLinkError) -> [Socket] {
-        // The port that the system picks for IPv4 may be taken for IPv6.
-        var retries: Int = port == 0 ? 16 : 0
-        while true {
-            do {
-                return try bindOnce(port: port, families: InternetAddress.Family.allCases.filter(families.contains))
-            } catch {
-                guard error.isAddressInUse else {
-                    throw AckLinkError(.network, "cannot open UDP port \(port): \(error.reason)")
+    private func read(_ socket: Socket, into handler: Handler) {
+        for _ in 0..<AckLinkSocket.datagramsPerTurn {
+            guard isReading, sockets.isOpen(socket), let reception = AckLinkSocket.receive(from: socket) else { return }
+            switch reception {
+            case .success(let (bytes, info)):
+                guard let local = info.destination, !local.isMulticast, serves(info.source.host.address) else {
+                    continue
                 }
-                guard retries > 0 else {
-                    throw AckLinkError(.portInUse, "UDP port \(port) is in use; stop what holds it, or choose another")
-                }
-                retries -= 1
+                let dialled = ScopedAddress(local, interfaceIndex: info.interfaceIndex)
+                handler(bytes, AckLinkServerMachine.Route(remote: info.source, local: dialled))
+            case .failure(let error):
+                if error.isReclaimed { sockets.replaceSockets() }
             }
         }
     }
 
-    /// A family that the system lacks is left out, unless no other remains.
-    private static func bindOnce(port: UInt16, families: [InternetAddress.Family]) throws(SystemError) -> [Socket] {
-        var bound: [Socket] = []
-        for family in families {
-            do throws(SystemError) {
-                let socket: Socket = try Socket(.datagram, family: family)
-                try socket.orClose { () throws(SystemError) in
-                    try socket.enablePacketInfo()
-                    try socket.bind(to: Endpoint(.unspecified(family), port: bound.first?.localEndpoint?.port ?? port))
-                }
-                socket.requestReceiveBuffer(bytes: 1 << 20)
-                bound.append(socket)
-            } catch {
-                if error.isFamilyUnsupported, !bound.isEmpty || family != families.last { continue }
-                for socket in bound { socket.close() }
-                throw error
-            }
+    /// A source can be forged, so one that is not served gets no answer at all.
+    private func serves(_ source: InternetAddress) -> Bool {
+        if filter.serves(source, at: loop.now) { return true }
+        if let warning = filter.warning(about: source, at: loop.now) {
+            warn("\(warning); to serve it, allow public addresses")
         }
-        return bound
+        return false
+    }
+
+    private func warn(_ message: String) {
+        if let log { loop.afterUnlock { log(LogEntry(.warning, message)) } }
+    }
+
+    private static func failure(_ error: SystemError, at port: UInt16) -> AckLinkError {
+        guard error.isAddressInUse else {
+            return AckLinkError(.network, "cannot open UDP port \(port): \(error.reason)")
+        }
+        return AckLinkError(.portInUse, "UDP port \(port) is in use; stop what holds it, or choose another")
     }
 }

@@ -53,6 +53,7 @@ final class BonjourJob<Rules: BonjourRules>: @unchecked Sendable {
     /// Call with the loop's lock held.
     private func schedule(_ work: @escaping () -> Void = {}) {
         loop.runUnlocked { [self] in
+            assert(loop.withLock { loop.isCurrentThread })
             guard !isStopped else { return }
             work()
             advance()
@@ -64,7 +65,7 @@ final class BonjourJob<Rules: BonjourRules>: @unchecked Sendable {
         for output in rules.advance(now: SystemClock.now) { perform(output, failed: &needsAnotherRound) }
         let wanted: [BonjourRequest] = rules.requests
         for request in Set(connections.keys).subtracting(wanted) { close(request) }
-        // One in each round, so that a stop gets its turn between calls that block.
+        // One in each round, so that a stop can come between calls that block.
         if !needsAnotherRound, let request = wanted.first(where: { connections[$0] == nil }) {
             open(request)
             needsAnotherRound = true
@@ -127,6 +128,7 @@ final class BonjourJob<Rules: BonjourRules>: @unchecked Sendable {
     }
 
     private func shutDown() {
+        assert(loop.withLock { loop.isCurrentThread })
         isStopped = true
         for request in connections.keys { close(request) }
         loop.withLock { timer.take()?.deadline = nil }

@@ -1,7 +1,7 @@
 /// Browses for one type, and follows the SRV, TXT and address records of what it finds.
 ///
 /// Following a service takes up to four connections to the daemon, so only `places` services are followed at a time.
-/// The others keep their last sighting and take turns.
+/// The others keep their last sighting and are followed in shifts.
 struct BonjourSearch: BonjourRules {
     static let maximumServices: Int = 512
     /// The places that the searches of a process share: 64 connections, a quarter of Darwin's default descriptors.
@@ -18,7 +18,7 @@ struct BonjourSearch: BonjourRules {
     private var answers: Answers = Answers()
     private var lastSerial: Int = 0
     private var relistingEnd: Instant?
-    private var nextTurnChange: Instant?
+    private var nextShiftChange: Instant?
     private var hasWarnedOfCrowd: Bool = false
     private var hasWarnedOfQueries: Bool = false
     private var outputs: [BonjourOutput] = []
@@ -32,7 +32,7 @@ struct BonjourSearch: BonjourRules {
     var requests: [BonjourRequest] { recovery.wantsRequest ? [.browse(type)] + services.flatMap(\.queries) : [] }
 
     var nextDeadline: Instant? {
-        ([recovery.retryTime, relistingEnd, nextTurnChange] + services.map(\.nextDeadline)).reduce(
+        ([recovery.retryTime, relistingEnd, nextShiftChange] + services.map(\.nextDeadline)).reduce(
             nil, Instant.earliest)
     }
 
@@ -67,9 +67,9 @@ struct BonjourSearch: BonjourRules {
         while services.count < Self.maximumServices, let next = waiting.popFirst() { services.append(next.value) }
         for index in services.indices {
             services[index].endRest(ifDueAt: now)
-            if services[index].turnStart != nil { follow(index, now: now) }
+            if services[index].shiftStart != nil { follow(index, now: now) }
         }
-        shareOutTurns(now: now)
+        shareOutShifts(now: now)
         answers.keep(only: Set(requests))
         defer { outputs = [] }
         return outputs
@@ -141,18 +141,18 @@ struct BonjourSearch: BonjourRules {
         }
     }
 
-    private mutating func shareOutTurns(now: Instant) {
-        var plan = TurnPlan(services, places: places, now: now)
-        // A turn that has just begun can be the next to end, so the deadline comes from a plan without changes.
+    private mutating func shareOutShifts(now: Instant) {
+        var plan = ShiftPlan(services, places: places, now: now)
+        // A shift that has just begun can be the next to end, so the deadline comes from a plan without changes.
         while !plan.ending.isEmpty || !plan.beginning.isEmpty {
-            for index in plan.ending { services[index].endTurn(at: now) }
+            for index in plan.ending { services[index].endShift(at: now) }
             for index in plan.beginning {
-                services[index].beginTurn(now: now)
+                services[index].beginShift(now: now)
                 follow(index, now: now)
             }
-            plan = TurnPlan(services, places: places, now: now)
+            plan = ShiftPlan(services, places: places, now: now)
         }
-        nextTurnChange = plan.nextChange
+        nextShiftChange = plan.nextChange
     }
 
     private mutating func warn(_ message: String) { outputs.append(.log(LogEntry(.warning, message))) }

@@ -1,7 +1,7 @@
-/// A service that a browse has listed, with the queries that follow it while it has a turn.
+/// A service that a browse has listed, with the queries that follow it while it has a shift.
 struct ListedService: Sendable {
-    /// How long a service keeps its turn while others wait that have had one.
-    static let turnLength: TimeSpan = .seconds(10)
+    /// How long a service keeps its shift while others wait that have had one.
+    static let shiftLength: TimeSpan = .seconds(10)
     private static let longestRest: TimeSpan = .seconds(64)
     private static let reconfirmationInterval: TimeSpan = .seconds(10)
 
@@ -13,12 +13,12 @@ struct ListedService: Sendable {
     private var filter: SightingFilter = SightingFilter()
     private var lastReconfirmation: Instant?
     private var nextRest: TimeSpan = .seconds(1)
-    /// While it has a turn.
+    /// While it has a shift.
     private(set) var queries: [BonjourRequest] = []
-    private(set) var turnStart: Instant?
-    /// `nil` puts the service before all that have had a turn.
-    private(set) var lastTurnEnd: Instant?
-    /// After a query has failed, the service gets no turn before this.
+    private(set) var shiftStart: Instant?
+    /// `nil` puts the service before all that have had a shift.
+    private(set) var lastShiftEnd: Instant?
+    /// After a query has failed, the service gets no shift before this.
     private(set) var restEnd: Instant?
 
     init(_ instance: DNSName, serial: Int) {
@@ -29,7 +29,7 @@ struct ListedService: Sendable {
     var key: String { String(serial) }
     var isListed: Bool { !listingCounts.isEmpty }
     var isReported: Bool { filter.reported != nil }
-    var isWaiting: Bool { isListed && turnStart == nil && restEnd == nil }
+    var isWaiting: Bool { isListed && shiftStart == nil && restEnd == nil }
     var hasFailedBefore: Bool { nextRest > .seconds(1) }
     var nextDeadline: Instant? { .earliest(filter.nextDeadline, restEnd) }
 
@@ -41,28 +41,28 @@ struct ListedService: Sendable {
     /// The browse has ended. What was reported stands until the next one has had its chance.
     mutating func unlist() {
         listingCounts = [:]
-        endTurn(at: nil)
+        endShift(at: nil)
         restEnd = nil
     }
 
-    mutating func beginTurn(now: Instant) { turnStart = now }
+    mutating func beginShift(now: Instant) { shiftStart = now }
 
-    mutating func endTurn(at time: Instant?) {
-        turnStart = nil
-        lastTurnEnd = time
+    mutating func endShift(at time: Instant?) {
+        shiftStart = nil
+        lastShiftEnd = time
         queries = []
         filter.pause()
     }
 
-    /// When the service must make way for one that waits, or `nil` if it has no turn.
-    func turnEnd(forUrgent isUrgent: Bool) -> Instant? {
-        guard let turnStart else { return nil }
-        guard isUrgent else { return turnStart + Self.turnLength }
-        return filter.isSettled ? turnStart : turnStart + SightingFilter.patience
+    /// When the service must make way for one that waits, or `nil` if it has no shift.
+    func shiftEnd(forUrgent isUrgent: Bool) -> Instant? {
+        guard let shiftStart else { return nil }
+        guard isUrgent else { return shiftStart + Self.shiftLength }
+        return filter.isSettled ? shiftStart : shiftStart + SightingFilter.patience
     }
 
     mutating func rest(now: Instant) {
-        endTurn(at: now)
+        endShift(at: now)
         restEnd = now + nextRest
         nextRest = min(nextRest * 2, Self.longestRest)
     }
@@ -75,11 +75,11 @@ struct ListedService: Sendable {
     mutating func reconfirm(now: Instant) -> [UInt32] {
         if let lastReconfirmation, now - lastReconfirmation < Self.reconfirmationInterval { return [] }
         lastReconfirmation = now
-        lastTurnEnd = nil
+        lastShiftEnd = nil
         return listingCounts.keys.sorted()
     }
 
-    /// Brings the queries and the sighting in line with the answers. Call it only during a turn.
+    /// Brings the queries and the sighting in line with the answers. Call it only during a shift.
     mutating func follow(_ answers: Answers, families: Set<InternetAddress.Family>, now: Instant) -> BonjourNotice? {
         queries = [.query(instance, .srv), .query(instance, .txt)]
         var current: PeerSighting?
@@ -94,7 +94,7 @@ struct ListedService: Sendable {
                 current?.objections = addresses.objections
             }
         }
-        guard filter.offer(current, isWhole: queries.allSatisfy(answers.hasAnswer), now: now) else { return nil }
+        guard filter.consider(current, isWhole: queries.allSatisfy(answers.hasAnswer), now: now) else { return nil }
         if current != nil { nextRest = .seconds(1) }
         return .sighting(key: key, current)
     }

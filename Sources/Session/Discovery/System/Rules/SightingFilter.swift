@@ -13,7 +13,7 @@ struct SightingFilter: Sendable {
     var isSettled: Bool { reported != nil && pending == nil }
 
     /// Returns whether `reported` has changed. A sighting is whole if each of its queries has an answer.
-    mutating func offer(_ current: PeerSighting?, isWhole: Bool, now: Instant) -> Bool {
+    mutating func consider(_ current: PeerSighting?, isWhole: Bool, now: Instant) -> Bool {
         guard current != reported else {
             pending = nil
             return false

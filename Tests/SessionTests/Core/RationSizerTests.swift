@@ -4,7 +4,7 @@ import Testing
 @testable import Session
 @testable import VicinityPlatform
 
-struct TurnSizerTests {
+struct RationSizerTests {
     /// A sender on a link that carries only what it is handed, in steps of 50 µs.
     private struct Link {
         var megabits = 1000
@@ -12,9 +12,9 @@ struct TurnSizerTests {
         var roundTrip = TimeSpan.milliseconds(1)
         /// How often the sender's thread looks at the socket.
         var stepsBetweenPolls = 1
-        var sizer = TurnSizer()
+        var sizer = RationSizer()
         var now = Instant.zero + .seconds(100)
-        private(set) var turnSize = 0
+        private(set) var rationSize = 0
         private var written = 0
         private var sent = 0
         private var sentByStep: [Int] = []
@@ -31,46 +31,46 @@ struct TurnSizerTests {
                 now = now + .microseconds(50)
                 sent = min(written, sent + megabits * 50 / 8)
                 sentByStep.append(sent)
-                if sentByStep.count % stepsBetweenPolls == 0, written - sent <= turnSize / 2 { takeTurn() }
+                if sentByStep.count % stepsBetweenPolls == 0, written - sent <= rationSize / 2 { takeRation() }
             }
             return (sent - before) * 8 / milliseconds / 1000
         }
 
         mutating func sendMessage() { sizer.noteMessageBesideBulk(at: now) }
 
-        private mutating func takeTurn() {
+        private mutating func takeRation() {
             let acknowledged = sentByStep.dropLast(Int(roundTrip.nanoseconds) / 50_000).last ?? 0
             let status = TCPStatus(
                 roundTripTime: roundTrip, window: windowMegabits * UInt64(roundTrip.nanoseconds) / 8000,
                 acknowledgedBytes: UInt64(acknowledged), unsentBytes: UInt64(written - sent), deliveries: 0,
                 outOfOrderArrivals: 0)
-            turnSize = sizer.size(for: status, writtenBytes: UInt64(written), at: now)
+            rationSize = sizer.size(for: status, writtenBytes: UInt64(written), at: now)
             // An idle interface takes a millisecond's worth into its own queue.
-            if written > sent || turnSize > megabits * 125 { sizer.pace?.noteBacklog() }
-            written += turnSize
+            if written > sent || rationSize > megabits * 125 { sizer.pace?.noteBacklog() }
+            written += rationSize
         }
     }
 
-    /// At 40 ms a window is what the link carries in that time, and a turn is an eighth of it.
+    /// At 40 ms a window is what the link carries in that time, and a ration is an eighth of it.
     @Test(arguments: [(1, 2048), (100, 62_500), (10_000, 1 << 20)] as [(UInt64, Int)])
-    func aTurnFollowsTheWindow(megabits: UInt64, size: Int) {
+    func aRationFollowsTheWindow(megabits: UInt64, size: Int) {
         var link = Link(roundTrip: .milliseconds(40))
         link.windowMegabits = megabits
         link.run(milliseconds: 1)
-        #expect(link.turnSize == size)
+        #expect(link.rationSize == size)
     }
 
     /// A gigabit is 31,250 bytes in 250 µs, and the window is three times a millisecond of it.
     @Test func turnsAreShortOnlyForTenSecondsAfterAMessage() {
         var link = Link()
         link.run(milliseconds: 20)
-        #expect(link.turnSize == 375_000)
+        #expect(link.rationSize == 375_000)
         link.sendMessage()
         link.now = link.now + .milliseconds(9700)
         #expect(link.run(milliseconds: 290) == 1000)
-        #expect(link.turnSize == 31_250)
+        #expect(link.rationSize == 31_250)
         link.run(milliseconds: 20)
-        #expect(link.turnSize == 375_000)
+        #expect(link.rationSize == 375_000)
     }
 
     @Test(arguments: [(100, 1000), (1000, 100)])
@@ -81,10 +81,10 @@ struct TurnSizerTests {
         link.megabits = to
         link.run(milliseconds: 200)
         #expect(link.run(milliseconds: 100) == to)
-        #expect(abs(link.turnSize - to * 250 / 8) < to)
+        #expect(abs(link.rationSize - to * 250 / 8) < to)
     }
 
-    /// Up to a millisecond late it loses under a tenth. Later than that it loses more, but turns must not shrink for ever.
+    /// Up to a millisecond late it loses under a tenth. Later than that it loses more, but rations must not shrink for ever.
     @Test(arguments: [100, 1000, 4000], [8, 20, 40])
     func aThreadThatIsAlwaysLateStillKeepsTheLinkBusy(roundTripMicroseconds: Int, stepsBetweenPolls: Int) {
         var plain = Link(roundTrip: .microseconds(roundTripMicroseconds))
@@ -105,6 +105,6 @@ struct TurnSizerTests {
             link.now = link.now + .milliseconds(30)
             link.run(milliseconds: 2)
         }
-        #expect(link.turnSize == 31_250)
+        #expect(link.rationSize == 31_250)
     }
 }

@@ -2,19 +2,19 @@
 ///
 /// Services that are new or in doubt come first, and then those that have waited longest. One that never resolves
 /// holds its place for seconds only, so a few of them cannot hide the real peers.
-struct TurnPlan {
+struct ShiftPlan {
     private(set) var ending: [Int] = []
     private(set) var beginning: [Int] = []
     /// When there is no step to take yet, the time of the next.
     private(set) var nextChange: Instant?
 
     init(_ services: [ListedService], places: Int, now: Instant) {
-        let followed: [Int] = services.indices.filter { services[$0].turnStart != nil }
+        let followed: [Int] = services.indices.filter { services[$0].shiftStart != nil }
         guard followed.count <= places else {
             ending = Array(followed.dropFirst(places))
             return
         }
-        func rank(_ index: Int) -> Int64 { services[index].lastTurnEnd?.nanoseconds ?? .min }
+        func rank(_ index: Int) -> Int64 { services[index].lastShiftEnd?.nanoseconds ?? .min }
         guard let next = services.indices.filter({ services[$0].isWaiting }).min(by: { rank($0) < rank($1) }) else {
             return
         }
@@ -22,9 +22,9 @@ struct TurnPlan {
             beginning = [next]
             return
         }
-        let isUrgent: Bool = services[next].lastTurnEnd == nil
+        let isUrgent: Bool = services[next].lastShiftEnd == nil
         let ends: [(index: Int, time: Instant)] = followed.compactMap { index in
-            services[index].turnEnd(forUrgent: isUrgent).map { (index, $0) }
+            services[index].shiftEnd(forUrgent: isUrgent).map { (index, $0) }
         }
         guard let first = ends.min(by: { $0.time < $1.time }) else { return }
         if first.time <= now {

@@ -2,7 +2,7 @@ import Testing
 
 @testable import Session
 
-struct BonjourTurnTests {
+struct BonjourShiftTests {
     var bench: BonjourBench<BonjourSearch>
 
     init() throws { bench = try BonjourBench() }
@@ -25,7 +25,7 @@ struct BonjourTurnTests {
         #expect(bench.rules.nextDeadline == nil)
     }
 
-    @Test mutating func aChangeToAWaitingServiceIsSeenAtItsNextTurn() throws {
+    @Test mutating func aChangeToAWaitingServiceIsSeenAtItsNextShift() throws {
         try addResolved(17)
         _ = bench.takeNotices()
         try #require(try !bench.isFollowing("peer0"))
@@ -36,7 +36,7 @@ struct BonjourTurnTests {
         #expect(bench.takeSightings() == [try sighting("peer0", at: ["192.0.2.9:4000"])])
     }
 
-    @Test mutating func aWaitingServiceInDoubtGetsATurnAtOnce() throws {
+    @Test mutating func aWaitingServiceInDoubtGetsAShiftAtOnce() throws {
         try addResolved(17)
         try #require(try !bench.isFollowing("peer0"))
         bench.rules.reconfirm(instanceName: "peer0", now: bench.now)
