@@ -12,6 +12,7 @@ let package = Package(
         .library(name: "MDNS", targets: ["MDNS"]),
         .library(name: "Session", targets: ["Session"]),
         .library(name: "VicinityMultipeer", targets: ["VicinityMultipeer"]),
+        .library(name: "VicinityTesting", targets: ["VicinityTesting"]),
         .executable(name: "peertool", targets: ["peertool"]),
     ],
     targets: [
@@ -26,14 +27,17 @@ let package = Package(
                 .target(name: "VicinityPrivacy", condition: .when(platforms: applePlatforms)),
             ],
             exclude: ["Libc", "Platform", "Privacy"]),
-        .target(name: "Session", dependencies: ["MDNS", "VicinityLibc"], exclude: ["Multipeer"]),
+        .target(name: "Session", dependencies: ["MDNS", "VicinityLibc"], exclude: ["Multipeer", "Testing"]),
         // Without package access it can use only what any app can.
         .target(
             name: "VicinityMultipeer", dependencies: ["Session"], path: "Sources/Session/Multipeer",
             packageAccess: false),
+        .target(name: "VicinityTesting", dependencies: ["Session", "VicinityLibc"], path: "Sources/Session/Testing"),
         .executableTarget(name: "peertool", dependencies: ["Session", "VicinityLibc"]),
         .executableTarget(
             name: "workloads", dependencies: ["Session", "VicinityLibc"], path: "Tests/Benchmarks/Workloads"),
+        .executableTarget(
+            name: "virtual-minutes", dependencies: ["VicinityTesting"], path: "Tests/Benchmarks/VirtualMinutes"),
         .executableTarget(
             name: "multipeer-echo", dependencies: ["VicinityMultipeer"], path: "Tests/Benchmarks/MultipeerEcho"),
         .executableTarget(
@@ -41,7 +45,8 @@ let package = Package(
             swiftSettings: [.swiftLanguageMode(.v5)]),
         .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
         .testTarget(name: "MDNSTests", dependencies: ["MDNS"]),
-        .testTarget(name: "SessionTests", dependencies: ["Session"]),
+        .testTarget(name: "SessionTests", dependencies: ["Session", "VicinityTesting"]),
+        .testTarget(name: "TestNetworkTests", dependencies: ["VicinityTesting"]),
         .testTarget(name: "MultipeerTests", dependencies: ["VicinityMultipeer"]),
         .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
     ],

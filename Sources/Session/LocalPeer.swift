@@ -24,7 +24,7 @@ public final class LocalPeer: Sendable {
             on: .real(security: security, discovery: discovery))
     }
 
-    init(
+    package init(
         identity: PeerIdentity, security: SecurityPolicy, discovery: any PeerDiscovery, log: LogHandler?,
         on machine: Machine
     ) {

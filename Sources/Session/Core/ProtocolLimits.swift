@@ -1,5 +1,5 @@
 /// The sizes and times of the session protocol. docs/protocol.md and docs/limits.md state them.
-enum ProtocolLimits {
+package enum ProtocolLimits {
     static let handshakeRecordSize: Int = 1024
     static let recordSize: Int = 65_535
     static let recordsPerKey: UInt64 = 65_536
@@ -23,7 +23,7 @@ enum ProtocolLimits {
     /// Replies waiting for a peer that asks but does not read.
     static let controlQueueLength: Int = 8192
     /// The most that is encoded ahead of the socket.
-    static let outputBatchSize: Int = 1 << 18
+    package static let outputBatchSize: Int = 1 << 18
     /// What a socket is given between two polls. The link's speed decides between them.
     static let smallestRationSize: Int = 2048
     static let largestRationSize: Int = 1 << 20
@@ -47,7 +47,7 @@ enum ProtocolLimits {
     static let rememberedPeers: Int = 1024
 
     static let dialStagger: TimeSpan = .milliseconds(100)
-    static let dialTimeout: TimeSpan = .seconds(8)
+    package static let dialTimeout: TimeSpan = .seconds(8)
     /// How often a dial that the system denies is repeated, as it is while Apple's permission alert is up.
     static let deniedDialRetry: TimeSpan = .milliseconds(250)
     static let writeRetry: TimeSpan = .seconds(1)

@@ -9,7 +9,7 @@ public struct PeerIdentity: Sendable, CustomStringConvertible, CustomReflectable
         try self.init(privateKey: Cryptography.randomBytes(KeyPair.keySize), displayName: displayName)
     }
 
-    init(privateKey: [UInt8], displayName: String) throws(SessionError) {
+    package init(privateKey: [UInt8], displayName: String) throws(SessionError) {
         keys = try KeyPair(privateKey: privateKey)
         peerID = try PeerID(fingerprint: Fingerprint(publicKey: keys.publicKey), displayName: displayName)
     }

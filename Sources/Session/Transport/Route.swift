@@ -1,5 +1,5 @@
 /// Where a transport reaches a peer. The core compares routes, prints them and hands them back, and never looks inside.
-struct Route: Hashable, Sendable, CustomStringConvertible {
+package struct Route: Hashable, Sendable, CustomStringConvertible {
     /// The machine at the end of a route, which is what the limits on strangers count by.
     struct Host: Hashable {
         private let address: InternetAddress
@@ -7,11 +7,11 @@ struct Route: Hashable, Sendable, CustomStringConvertible {
         init(_ address: InternetAddress) { self.address = address }
     }
 
-    let endpoint: Endpoint
+    package let endpoint: Endpoint
     /// Why it must not be dialled. It is kept, so that the error of a dial can say so.
     let objection: String?
 
-    init(_ endpoint: Endpoint) { self.init(endpoint, objection: nil) }
+    package init(_ endpoint: Endpoint) { self.init(endpoint, objection: nil) }
 
     init(_ endpoint: Endpoint, objection: String?) {
         self.endpoint = endpoint
@@ -19,19 +19,19 @@ struct Route: Hashable, Sendable, CustomStringConvertible {
     }
 
     var host: Host { Host(endpoint.host.address) }
-    var description: String { endpoint.description }
+    package var description: String { endpoint.description }
 
     /// Another port of the same machine.
     func at(port: UInt16) -> Route { Route(Endpoint(host: endpoint.host, port: port), objection: objection) }
 }
 
 /// The route of an open connection. It translates between routes and the addresses that a mesh passes on.
-struct OpenRoute {
+package struct OpenRoute {
     let route: Route
     private let interfaceIndex: UInt32
     private let localAddresses: [InternetAddress]
 
-    init(_ route: Route, interfaceIndex: UInt32, localAddresses: [InternetAddress]) {
+    package init(_ route: Route, interfaceIndex: UInt32, localAddresses: [InternetAddress]) {
         self.route = route
         self.interfaceIndex = interfaceIndex
         self.localAddresses = localAddresses

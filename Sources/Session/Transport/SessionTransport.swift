@@ -1,5 +1,5 @@
 /// A session core's way to its peers. Every call needs the loop's lock, and none calls the client back before it returns.
-protocol SessionTransport: AnyObject {
+package protocol SessionTransport: AnyObject {
     /// Gives the port's number, which the system chooses for 0.
     func listen(_ port: PortID, number: UInt16, for client: any TransportClient) throws(SessionError) -> UInt16
     func stopListening(_ port: PortID)
@@ -30,7 +30,7 @@ protocol SessionTransport: AnyObject {
 }
 
 /// Hears from a transport, with the loop's lock held. The transport keeps it alive while anything is open.
-protocol TransportClient: AnyObject {
+package protocol TransportClient: AnyObject {
     func makeConnectionID() -> ConnectionID
     func handle(_ input: TransportInput)
     func log(_ level: LogEntry.Level, _ message: String)
@@ -55,7 +55,7 @@ enum TransportAction {
 }
 
 /// What a transport tells the core.
-enum TransportInput {
+package enum TransportInput {
     case listening(PortID, Result<UInt16, SessionError>)
     /// The port takes no connections for now.
     case portFailed(PortID, SessionError)
@@ -80,7 +80,7 @@ enum TransportInput {
 }
 
 /// What a transport can tell of a connection on which nothing arrives.
-struct LinkProgress {
+package struct LinkProgress {
     /// If bytes are getting through all the same: the time of the earlier look, after which some did.
     let movedSince: Instant?
     /// Whether they include ours.

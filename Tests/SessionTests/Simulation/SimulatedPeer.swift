@@ -212,7 +212,7 @@ final class SimulatedPeer: TransportClient {
         ) { [unowned network = machine.network] in network.randomBytes($0) }
         session = core.makeSerial()
         let portID: PortID = core.makeSerial()
-        port = machine.listen(portID, number: 0, for: self)
+        port = try! machine.listen(portID, number: 0, for: self)
         handle(.openSession(session, configuration, group: group))
         handle(.openPort(portID, owner: group == nil ? .advertiser : .group(session)))
         if group != nil { handle(.group(.resume)) }

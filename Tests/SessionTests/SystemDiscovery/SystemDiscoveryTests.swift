@@ -152,7 +152,7 @@ struct SystemDiscoveryTests {
         configuration.port = 0
         configuration.peerDiscovery = discovery
         let server = try AckLinkServer(configuration: configuration)
-        let denied = try await daemon.client("register NULL _discoverable._udp")
+        let denied = try await daemon.client("register Server ")
         denied.fail(Self.policyDenied)
         guard case .notPublished(let error) = try await server.events.take() else { throw UnexpectedEvent() }
         #expect(error.code == .permissionDenied)

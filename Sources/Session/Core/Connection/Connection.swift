@@ -2,7 +2,7 @@
 ///
 /// It carries a peer's messages and channels but does not own them: those are `Conversation`. A command does nothing once
 /// the connection has ended, since its last event says why.
-final class Connection {
+package final class Connection {
     enum Event: Equatable {
         case handshakeCompleted
         case invited(InviteRequest)

@@ -1,18 +1,18 @@
 /// Names one object of a kind, between the core and its driver. Later objects have higher numbers.
-struct Serial<Kind>: Hashable, Comparable, Sendable {
+package struct Serial<Kind>: Hashable, Comparable, Sendable {
     let number: UInt64
 
-    static func < (left: Serial, right: Serial) -> Bool { left.number < right.number }
+    package static func < (left: Serial, right: Serial) -> Bool { left.number < right.number }
 }
 
-enum Port {}
+package enum Port {}
 enum Call {}
 
-typealias ConnectionID = Serial<Connection>
+package typealias ConnectionID = Serial<Connection>
 typealias SessionID = Serial<SessionState>
 typealias ConversationID = Serial<Conversation>
 /// A listening port: an advertiser's, a group's or a mesh's.
-typealias PortID = Serial<Port>
+package typealias PortID = Serial<Port>
 /// A call of the app's that is suspended until the core answers it.
 typealias CallID = Serial<Call>
 

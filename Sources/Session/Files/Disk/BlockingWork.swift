@@ -3,12 +3,19 @@ import VicinityLibc
 
 /// Runs blocking work, such as file I/O, off both the cooperative pool and the event loop.
 package enum BlockingWork {
+    package typealias Work = @Sendable () -> Void
+
+    /// Test networks set it to wrap each piece of work, so that their clocks stand still until it is done.
+    package static let escort: Guarded<(@Sendable (@escaping Work) -> Work)?> = Guarded(nil)
+
     package static func run<Value: Sendable, Failure: Error>(
         _ work: @escaping @Sendable () throws(Failure) -> Value
     ) async throws(Failure) -> Value {
         let result: Result<Value, Failure> = await withCheckedContinuation { continuation in
+            let job: Work = { continuation.resume(returning: Result(catching: work)) }
+            let escorted: Work = escort.withLock { $0 }?(job) ?? job
             // A serial queue gets a thread of its own, whereas the global queues share theirs with Swift's tasks.
-            DispatchQueue(label: "vicinity.blocking").async { continuation.resume(returning: Result(catching: work)) }
+            DispatchQueue(label: "vicinity.blocking").async { escorted() }
         }
         return try result.get()
     }
