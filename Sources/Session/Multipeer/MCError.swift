@@ -7,6 +7,8 @@ public let MCErrorDomain: String = "MCErrorDomain"
 
 /// Why a call failed. `localizedDescription` names the cause.
 public struct MCError: CustomNSError, LocalizedError, Hashable, CustomStringConvertible, @unchecked Sendable {
+    // `userInfo` has the type that Apple gives it, which is not `Sendable`. It is a constant.
+
     /// The kind of failure.
     public enum Code: Int, Sendable {
         /// None of the others.

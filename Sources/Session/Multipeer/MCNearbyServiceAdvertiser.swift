@@ -24,6 +24,8 @@ extension MCNearbyServiceAdvertiserDelegate {
 
 /// Makes the local peer visible to browsers, and receives their invitations. Releasing it stops it.
 open class MCNearbyServiceAdvertiser: NSObject, @unchecked Sendable {
+    // The compiler cannot check a class that is open. Every stored property is a constant, or `Locked`.
+
     private struct WeakDelegate {
         weak var object: (any MCNearbyServiceAdvertiserDelegate)?
     }

@@ -26,6 +26,8 @@ extension MCNearbyServiceBrowserDelegate {
 
 /// Finds the peers that advertise a service type, and invites them. Releasing it stops it.
 open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
+    // The compiler cannot check a class that is open. Every stored property is a constant, or `Locked`.
+
     private struct WeakDelegate {
         weak var object: (any MCNearbyServiceBrowserDelegate)?
     }

@@ -6,6 +6,8 @@ import Session
 /// An archive of it holds no secret. Archiving your own ID puts its key into a private folder, from where the restored
 /// ID takes it.
 open class MCPeerID: NSObject, NSCopying, NSSecureCoding, @unchecked Sendable {
+    // The compiler cannot check a class that is open. Every stored property is a constant, or `Locked`.
+
     private enum Origin {
         case made(Result<PeerIdentity, MCError>)
         case given(LocalPeer)

@@ -3,6 +3,8 @@ import Session
 
 /// A set of connected peers, and the means to talk to them. Any thread may call it. Releasing it disconnects.
 open class MCSession: NSObject, @unchecked Sendable {
+    // The compiler cannot check a class that is open. Every stored property is a constant, or `Locked`.
+
     private struct WeakDelegate {
         weak var object: (any MCSessionDelegate)?
     }

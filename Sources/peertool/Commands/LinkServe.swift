@@ -30,7 +30,7 @@ enum LinkServeCommand {
     private static func run(_ arguments: Arguments) async throws {
         let type: ServiceType = try arguments.linkType(isLenient: false) ?? AckLink.defaultServiceType
         var configuration: AckLinkServer.Configuration = AckLinkServer.Configuration()
-        (configuration.type, configuration.name) = (type, arguments[name])
+        (configuration.type, configuration.name) = (type, arguments[name] ?? System.hostName)
         configuration.discovery = arguments.engineConfiguration
         configuration.peerDiscovery = try arguments.systemDiscovery(publishes: true)
         configuration.port = try arguments.port(port) ?? configuration.port

@@ -14,7 +14,7 @@ enum Sandbox {
         Surroundings.shared.update {
             $0 = Surroundings(
                 discovery: discovery, keyStore: KeyStore(folder: folder.appending(path: "keys")),
-                resourceFolder: folder.appending(path: "resources"), offersOnlyLoopback: true,
+                resourceFolder: folder.appending(path: "resources"), namesOnlyLoopback: true,
                 log: { text in warnings.update { $0.append(text) } })
         }
         return discovery

@@ -6,13 +6,20 @@ import Foundation
 /// its senders instead of filling a buffer.
 final class CallbackQueue: TaskExecutor {
     /// A loop that always finds another event would keep the queue to itself.
-    private static let eventsInOneTurn: Int = 64
+    private static let eventsInARow: Int = 64
 
     private let queue: DispatchQueue = DispatchQueue(label: "VicinityMultipeer")
 
     func enqueue(_ job: consuming ExecutorJob) {
         let job = UnownedJob(job)
         queue.async { job.runSynchronously(on: self.asUnownedTaskExecutor()) }
+    }
+
+    /// In a debug build, traps on any other queue.
+    func assertCurrent() {
+        #if DEBUG
+        dispatchPrecondition(condition: .onQueue(queue))
+        #endif
     }
 
     func run(_ work: @escaping @Sendable () -> Void) { queue.async(execute: work) }
@@ -38,7 +45,7 @@ final class CallbackQueue: TaskExecutor {
             var count = 0
             for await event in events {
                 await handle(event)
-                count = (count + 1) % Self.eventsInOneTurn
+                count = (count + 1) % Self.eventsInARow
                 if count == 0 { await Task.yield() }
             }
         }

@@ -25,18 +25,28 @@ final class LocalDevice: @unchecked Sendable {
 
     // MARK: On the queue
 
-    func add(_ session: SessionRelay) { sessions = sessions.filter { $0.object != nil } + [Weak(object: session)] }
+    func add(_ session: SessionRelay) {
+        queue.assertCurrent()
+        sessions = sessions.filter { $0.object != nil } + [Weak(object: session)]
+    }
 
-    func hasOpenInvitation(from peer: PeerID) -> Bool { openInvitations[peer] != nil }
+    func hasOpenInvitation(from peer: PeerID) -> Bool {
+        queue.assertCurrent()
+        return openInvitations[peer] != nil
+    }
 
     /// Whether the app has dealings with the peer that a `lostPeer` could disturb.
     func isEngaged(with peer: PeerID) -> Bool {
         hasOpenInvitation(from: peer) || sessions.contains { $0.object?.hasReported(peer) == true }
     }
 
-    func invitationBegan(from peer: PeerID) { openInvitations[peer, default: 0] += 1 }
+    func invitationBegan(from peer: PeerID) {
+        queue.assertCurrent()
+        openInvitations[peer, default: 0] += 1
+    }
 
     func invitationEnded(from peer: PeerID) {
+        queue.assertCurrent()
         openInvitations[peer] = openInvitations[peer].flatMap { $0 > 1 ? $0 - 1 : nil }
         for session in sessions.compactMap(\.object) { session.reportFailureSoon(of: peer) }
         // An invitation that was accepted has yet to show in its session.

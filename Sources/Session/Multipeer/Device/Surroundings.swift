@@ -11,7 +11,7 @@ struct Surroundings: Sendable {
     var keyStore: KeyStore = KeyStore(folder: KeyStore.standardFolder)
     /// The tmp of Linux is shared between users.
     var resourceFolder: URL = FileManager.default.temporaryDirectory.appending(path: "vicinity-resources-\(getuid())")
-    var offersOnlyLoopback: Bool = false
+    var namesOnlyLoopback: Bool = false
     var log: @Sendable (String) -> Void = { NSLog("%@", $0) }
 
     /// Each session has a wish of its own about encryption, so the policy leaves that open.

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Notices that the app is back from the background, or that its process or machine has been asleep.
-final class WakeWatch: @unchecked Sendable {
+final class WakeWatch: Sendable {
     /// UIKit's, by name, so that this needs no UIKit.
     static let foreground: Notification.Name = Notification.Name("UIApplicationWillEnterForegroundNotification")
     /// `Task.sleep` wakes through the cooperative pool, so an app that keeps the pool busy would look asleep.
@@ -11,15 +11,13 @@ final class WakeWatch: @unchecked Sendable {
 
     private let wakes: AsyncStream<Void>.Continuation
     private let center: NotificationCenter
-    private let observer: any NSObjectProtocol
+    private let observer: Locked<any NSObjectProtocol>
 
     init(on queue: CallbackQueue, center: NotificationCenter = .default, onWake: @escaping @Sendable () -> Void) {
         let (stream, wakes) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         self.wakes = wakes
         self.center = center
-        observer = center.addObserver(forName: Self.foreground, object: nil, queue: nil) { _ in
-            wakes.yield()
-        }
+        observer = Locked(center.addObserver(forName: Self.foreground, object: nil, queue: nil) { _ in wakes.yield() })
         queue.task {
             var last: ContinuousClock.Instant?
             // A return to the foreground shows in both ways.
@@ -32,7 +30,7 @@ final class WakeWatch: @unchecked Sendable {
     }
 
     deinit {
-        center.removeObserver(observer)
+        center.removeObserver(observer.value)
         wakes.finish()
     }
 

@@ -2,7 +2,7 @@ import Foundation
 import Session
 
 /// One run of an advertiser, from start to stop: it turns a `PeerAdvertiser`'s events into calls of the delegate.
-final class AdvertiserRelay: @unchecked Sendable {
+final class AdvertiserRelay: Sendable {
     /// A peer that has just started can invite before it has finished probing for its name, which takes a second.
     private static let timeToBeFound: Duration = .seconds(2)
     private static let lookInterval: Duration = .milliseconds(20)
@@ -13,7 +13,7 @@ final class AdvertiserRelay: @unchecked Sendable {
     private let owner: Locked<Weak<MCNearbyServiceAdvertiser>>
     private let hasStopped: Locked<Bool> = Locked(false)
     private let hasFailed: Locked<Bool> = Locked(false)
-    private var wakeWatch: WakeWatch?
+    private let wakeWatch: Locked<WakeWatch?> = Locked(nil)
 
     init(for owner: MCNearbyServiceAdvertiser, on device: LocalDevice, type: String, info: [String: String]) throws {
         self.type = try ServiceType(multipeerType: type)
@@ -22,9 +22,10 @@ final class AdvertiserRelay: @unchecked Sendable {
         advertiser = try PeerAdvertiser(
             device.localPeer.get(), type: self.type, discoveryInfo: TXTRecord(multipeerInfo: info))
         try advertiser.start()
-        wakeWatch = WakeWatch(on: device.queue) { [weak self] in
+        let watch = WakeWatch(on: device.queue) { [weak self] in
             if let self { self.owner.value.object?.restart(replacing: self) }
         }
+        wakeWatch.update { $0 = watch }
         device.queue.read(advertiser.events) { self.handle($0) }
     }
 

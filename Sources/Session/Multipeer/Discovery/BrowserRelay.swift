@@ -12,7 +12,7 @@ final class BrowserRelay: @unchecked Sendable {
     private let hasStopped: Locked<Bool> = Locked(false)
     private let hasFailed: Locked<Bool> = Locked(false)
     private let reported: Locked<ReportedPeers> = Locked(ReportedPeers())
-    private var wakeWatch: WakeWatch?
+    private let wakeWatch: Locked<WakeWatch?> = Locked(nil)
     // These belong to the queue.
     private var objects: [PeerID: MCPeerID] = [:]
     /// Those that were found while there was no delegate.
@@ -25,7 +25,8 @@ final class BrowserRelay: @unchecked Sendable {
         self.owner = Locked(Weak(object: owner))
         browser = PeerBrowser(try device.localPeer.get(), type: self.type)
         try browser.start()
-        wakeWatch = WakeWatch(on: device.queue) { [weak self] in self?.refreshAll() }
+        let watch = WakeWatch(on: device.queue) { [weak self] in self?.refreshAll() }
+        wakeWatch.update { $0 = watch }
         device.add(self)
         device.queue.read(browser.events) { self.handle($0) }
     }
@@ -48,6 +49,7 @@ final class BrowserRelay: @unchecked Sendable {
 
     /// Apps set the delegate on the line after the start, and a peer can be found in between.
     func reportUntoldPeers() {
+        device.queue.assertCurrent()
         for peer in exchange(&untold, with: []) {
             report { [.found(peer, info: $0.sighting(of: peer)?.discoveryInfo.multipeerInfo)] }
         }
@@ -67,6 +69,7 @@ final class BrowserRelay: @unchecked Sendable {
     }
 
     private func handle(_ event: PeerBrowser.Event) {
+        device.queue.assertCurrent()
         switch event {
         case .found(let peer), .updated(let peer):
             hasFailed.update { $0 = false }
@@ -93,6 +96,7 @@ final class BrowserRelay: @unchecked Sendable {
     }
 
     private func report(_ decide: (inout ReportedPeers) -> [ReportedPeers.Change]) {
+        device.queue.assertCurrent()
         for change in reported.update(decide) {
             guard isRunning, let owner = owner.value.object else { return }
             switch change {

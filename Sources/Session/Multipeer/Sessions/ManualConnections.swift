@@ -18,9 +18,9 @@ final class ManualConnections: Sendable {
         let all = try listen(for: peer).endpoints
         let outer = all.filter { !$0.host.address.isLoopback }
         // On another machine, loopback would lead to some other program.
-        let offered =
-            outer.isEmpty || Surroundings.current.offersOnlyLoopback ? all.filter(\.host.address.isLoopback) : outer
-        return try JSONEncoder().encode(ConnectionData(of: relay.session.get().localPeer.id, at: offered))
+        let named =
+            outer.isEmpty || Surroundings.current.namesOnlyLoopback ? all.filter(\.host.address.isLoopback) : outer
+        return try JSONEncoder().encode(ConnectionData(of: relay.session.get().localPeer.id, at: named))
     }
 
     func connect(to peer: PeerID, with data: Data) {

@@ -139,11 +139,15 @@ final class SessionRelay: @unchecked Sendable {
 
     // MARK: On the queue
 
-    func hasReported(_ peer: PeerID) -> Bool { states[peer] != .notConnected }
+    func hasReported(_ peer: PeerID) -> Bool {
+        device.queue.assertCurrent()
+        return states[peer] != .notConnected
+    }
 
     /// Apps tear down at `notConnected`, so a failed invitation stays `connecting` while one that crosses it may
     /// succeed.
     func reportFailureSoon(of peer: PeerID) {
+        device.queue.assertCurrent()
         guard states[peer] == .connecting else { return }
         failureReports[peer]?.cancel()
         failureReports[peer] = device.queue.run(after: Self.crossingTime) { [self] in
@@ -180,6 +184,7 @@ final class SessionRelay: @unchecked Sendable {
     }
 
     private func note(_ state: PeerState, of peer: PeerID) {
+        device.queue.assertCurrent()
         switch state {
         case .connecting:
             if isInSession(peer) { report(peer, .connecting) }
@@ -197,6 +202,7 @@ final class SessionRelay: @unchecked Sendable {
     }
 
     private func report(_ peer: PeerID, _ state: MCSessionState) {
+        device.queue.assertCurrent()
         for step in states.advance(peer, to: state) {
             let object = MCPeerID.remote(peer)
             objects[peer] = object
@@ -219,6 +225,7 @@ final class SessionRelay: @unchecked Sendable {
     }
 
     private func tell(about peer: PeerID, _ call: (any MCSessionDelegate, MCSession, MCPeerID) -> Void) {
+        device.queue.assertCurrent()
         guard let owner = owner.value.object else { return }
         let object = objects[peer] ?? .remote(peer)
         callDelegate(owner.delegate) { call($0, owner, object) }

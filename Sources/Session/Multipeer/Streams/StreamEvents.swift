@@ -1,7 +1,7 @@
 import Foundation
 
 /// Takes a stream's events to its delegate, on the run loops where it is scheduled.
-final class StreamEvents: @unchecked Sendable {
+final class StreamEvents: Sendable {
     private struct Place {
         let runLoop: RunLoop
         let mode: RunLoop.Mode

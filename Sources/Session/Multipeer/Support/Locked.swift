@@ -1,6 +1,6 @@
 import Foundation
 
-/// A value that any thread may use.
+/// A value that any thread may use, since the only way to it takes a lock.
 final class Locked<Value>: @unchecked Sendable {
     private let lock: NSLock = NSLock()
     private var guarded: Value

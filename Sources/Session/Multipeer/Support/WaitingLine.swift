@@ -1,6 +1,6 @@
 /// Lets a few tasks work at once, and the rest in the order in which they came.
 final class WaitingLine: Sendable {
-    /// A place in the line. It must be given back with `leave`, whether or not it has been admitted.
+    /// A place in the line. It must be given back with `leave`, whether or not it has reached the front.
     final class Place: Sendable {
         fileprivate let signal: (stream: AsyncStream<Void>, continuation: AsyncStream<Void>.Continuation) =
             AsyncStream.makeStream()
