@@ -27,7 +27,7 @@ MOST_RUNS = 3
 
 def long_link(plan: Plan) -> list[Figure]:
     warm_up, seconds = (0, 1) if plan.is_quick else (5, 8)
-    with _slow_hosts(delay=75, mbit=200, queue_ms=150) as (a, b):
+    with slow_hosts(delay=75, mbit=200, queue_ms=150) as (a, b):
         advertise(a, "--echo")
         ours, theirs = side_by_side(
             min(plan.runs, MOST_RUNS),
@@ -42,7 +42,7 @@ def long_link(plan: Plan) -> list[Figure]:
 def overtaking(plan: Plan) -> list[Figure]:
     figures = []
     for mbit in [10] if plan.is_quick else [2, 10, 50]:
-        with _slow_hosts(delay=15, mbit=mbit, queue_ms=50) as (a, b):
+        with slow_hosts(delay=15, mbit=mbit, queue_ms=50) as (a, b):
             advertise(a, "--echo")
             times = (0, 1) if plan.is_quick else (3, 6)
             (sample,) = side_by_side(min(plan.runs, MOST_RUNS), nullcontext(lambda t=times: _download(b, a, *t)))
@@ -104,7 +104,7 @@ def idle_mesh(plan: Plan) -> list[Figure]:
 
 
 @contextmanager
-def _slow_hosts(*, delay: int, mbit: float | None = None, queue_ms: int = 200) -> Iterator[tuple[Host, Host]]:
+def slow_hosts(*, delay: int, mbit: float | None = None, queue_ms: int = 200) -> Iterator[tuple[Host, Host]]:
     with Lab(2) as lab:
         a, b = lab.hosts
         slow_link(lab, a, delay=delay, mbit=mbit, queue_ms=queue_ms)
@@ -128,7 +128,7 @@ def _download(client: Host, server: Host, warm_up: int, seconds: int) -> Sample:
 
 def _after_outage(seconds: float) -> Sample:
     """All three send just after the link has gone, and each is timed from its return until that has arrived."""
-    with _slow_hosts(delay=15) as (a, b), TcpEcho(b, a) as tcp, ThreadPoolExecutor(3) as pool:
+    with slow_hosts(delay=15) as (a, b), TcpEcho(b, a) as tcp, ThreadPoolExecutor(3) as pool:
         alice = advertise(a, "--patience", 30)
         bob = connect(b, a.ipv4, "--patience", 30)
         carol, dave = chat(a, "carol", *IMPATIENT, type_="room"), chat(b, "dave", *IMPATIENT, type_="room")

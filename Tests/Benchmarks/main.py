@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
+import call_rows
 import discovery_rows
 import file_rows
 import link_rows
@@ -29,6 +30,8 @@ ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
     "pipe": session_rows.pipe,
     "messages": session_rows.messages,
     "under-load": session_rows.under_load,
+    "calls": call_rows.calls,
+    "frames": call_rows.frames,
     "long-link": link_rows.long_link,
     "overtaking": link_rows.overtaking,
     "fast-wire": link_rows.fast_wire,

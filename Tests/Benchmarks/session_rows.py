@@ -71,15 +71,19 @@ def under_load(plan: Plan) -> list[Figure]:
     return [Figure(work, duration(ours["loaded"]), theirs, ours["loaded"] / allowed, 1)]
 
 
+def wait_for_port(host: Host) -> None:
+    for _ in polling("a server to listen"):
+        if host.run(["ss", "-Hltn", f"sport = {PORT}"]).stdout:
+            break
+
+
 @contextmanager
-def _link(server: Argv) -> Iterator[tuple[Host, Host]]:
+def serving(server: Argv) -> Iterator[tuple[Host, Host]]:
     """Two hosts, the first running `server` on PORT."""
     with Lab(2) as lab:
         a, b = lab.hosts
         process = a.popen(server, stdout=subprocess.DEVNULL)
-        for _ in polling(f"{server[0]} to listen"):
-            if a.run(["ss", "-Hltn", f"sport = {PORT}"]).stdout:
-                break
+        wait_for_port(a)
         yield a, b
         stop(process, signal.SIGKILL)
 
@@ -87,7 +91,7 @@ def _link(server: Argv) -> Iterator[tuple[Host, Host]]:
 @contextmanager
 def _workload(name: str, *words: peertool.Word, flags: Argv = ()) -> Iterator[Sampler]:
     # A lab host's /run is in memory, so the disk stays out of the figures.
-    with _link([WORKLOADS, "serve", PORT, "/run", *flags]) as (a, b):
+    with serving([WORKLOADS, "serve", PORT, "/run", *flags]) as (a, b):
         yield lambda: printed_sample(b, [WORKLOADS, name, f"{a.ipv4}:{PORT}", *words, *flags])
 
 
@@ -102,7 +106,7 @@ def _multipeer(seconds: float) -> Iterator[Sampler]:
 
 @contextmanager
 def _asyncio(count: int) -> Iterator[Sampler]:
-    with _link([*ASYNCIO, "serve", PORT]) as (a, b):
+    with serving([*ASYNCIO, "serve", PORT]) as (a, b):
         yield lambda: printed_sample(b, [*ASYNCIO, "send", a.ipv4, PORT, str(count)])
 
 
@@ -112,7 +116,7 @@ def _sockperf() -> Iterator[Sampler]:
         text = b.run(["sockperf", "ping-pong", "--tcp", "-i", a.ipv4, "-p", PORT, "-m64", "-t1", "--full-rtt"]).stdout
         return {"median": float(re.findall(r"percentile 50.000 = *([\d.]+)", text)[0]) / 1e6}
 
-    with _link(["sockperf", "server", "--tcp", "-p", PORT]) as (a, b):
+    with serving(["sockperf", "server", "--tcp", "-p", PORT]) as (a, b):
         yield sample
 
 
@@ -122,7 +126,7 @@ def _iperf3() -> Iterator[Sampler]:
         report = json.loads(b.run(["iperf3", "--client", a.ipv4, "--port", PORT, "--time", "1", "--json"]).stdout)
         return {"rate": report["end"]["sum_received"]["bits_per_second"] / 8}
 
-    with _link(["iperf3", "--server", "--port", PORT]) as (a, b):
+    with serving(["iperf3", "--server", "--port", PORT]) as (a, b):
         yield sample
 
 

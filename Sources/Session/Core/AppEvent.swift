@@ -14,6 +14,11 @@ enum AppEvent {
     indirect case channelOpened(StreamID, PeerID, ChannelHeader)
 
     case stream(StreamID, ChannelEvent)
+    indirect case callArrived(SessionID, RunID, CallRequest, from: PeerID)
+    case runCancelled(RunID)
+    indirect case callAnswered(CallID, Result<Body, CallError>)
+    /// The subscription has a value or has ended, where before it had neither.
+    case updatesWaiting(SubscriptionID)
     /// The session has no more events.
     case sessionEnded(SessionID)
     /// The core has forgotten the session.

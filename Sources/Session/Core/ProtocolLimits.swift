@@ -35,6 +35,15 @@ package enum ProtocolLimits {
     static let smallWriteSize: Int = 4096
     static let unreadDatagramBytes: Int = 1 << 20
 
+    /// Calls of one peer that run at once, and those of all peers together.
+    static let callsPerPeer: Int = 64
+    static let runningCalls: Int = 4096
+    static let subscriptionsPerPeer: Int = 256
+    static let unfinishedParcels: Int = 256
+    /// What parcels, or running requests, above `smallParcelSize` may take together, unless one is alone.
+    static let largeParcelBytes: Int = 32 << 20
+    static let smallParcelSize: Int = 1 << 16
+
     static let pendingConnectionsPerPeer: Int = 8
     static let meshDials: Int = 8
     static let unreadEvents: Int = 4096

@@ -180,6 +180,23 @@ final class SessionCore {
         try session(id).sends.enqueue(message)
     }
 
+    /// Calls and values are too frequent to ask every part for its deadline, so their parts name their own.
+    func handle(_ command: ExchangeCommand, in id: SessionID, now: Instant) {
+        context.now = now
+        sessions[id]?.exchanges.handle(command)
+        drainQueues()
+    }
+
+    func checkPublishing(_ body: Body, in id: SessionID) throws(SessionError) {
+        try session(id).peers.checkCanPublish(size: body.bytes.count)
+    }
+
+    func takeUpdate(from subscription: SubscriptionID, in id: SessionID) -> Subscriptions.Next? {
+        guard let session = sessions[id] else { return .ended(.success(())) }
+        defer { drainQueues() }
+        return session.exchanges.subscriptions.take(from: subscription)
+    }
+
     func openChannel(_ header: ChannelHeader, to peer: PeerID, in id: SessionID) throws(SessionError) -> StreamID {
         defer { drainQueues() }
         return try session(id).peers.member(peer).channels.open(header)
@@ -247,7 +264,9 @@ final class SessionCore {
     private func route(_ event: Connection.Event, from connection: Connection) {
         switch event {
         case .conversation(let frames):
-            conversation(on: connection)?.receive(frames)
+            guard let conversation = conversation(on: connection) else { return }
+            conversation.receive(frames)
+            if conversation.takesParcels { session(of: connection)?.exchanges.takeParcels(from: conversation) }
             return
         case .receipt(let count): conversation(on: connection)?.noteReceipt(messageCount: count)
         case .beat(let hasPinged): conversation(on: connection)?.beat(hasPinged: hasPinged)

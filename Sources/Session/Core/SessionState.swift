@@ -3,6 +3,7 @@ final class SessionState {
     let id: SessionID
     let peers: PeerTable
     let sends: Sends
+    let exchanges: Exchanges
     let mesh: Mesh
     let group: Group?
     private let searches: Searches
@@ -23,6 +24,7 @@ final class SessionState {
         let capacity = configuration.maximumPeers
         self.peers = peers
         searches = Searches(context: context)
+        exchanges = Exchanges(with: peers, settings: configuration.connectionSettings, context: context)
         sends = Sends(to: peers, context: context)
         mesh = Mesh(of: peers, configuration: configuration, admission: admission, context: context)
         group = rules.map {
@@ -37,7 +39,7 @@ final class SessionState {
     var nextDeadline: Instant? {
         let own = [
             sends.nextDeadline, searches.nextDeadline, mesh.nextDeadline, group?.nextDeadline,
-            peers.backlogs?.nextDeadline,
+            peers.backlogs?.nextDeadline, exchanges.nextDeadline,
         ]
         return (own + peers.allConversations.values.map(\.nextDeadline)).reduce(nil, Instant.earliest)
     }
@@ -49,6 +51,7 @@ final class SessionState {
         mesh.advance()
         group?.advance()
         peers.backlogs?.advance()
+        exchanges.advance()
     }
 
     func handle(_ command: SessionCommand) {
@@ -95,6 +98,7 @@ final class SessionState {
         switch notice {
         case .stateChanged(let peer, let state):
             if state == .connected { searches.end(peer, with: .success(peer)) }
+            if state == .connected { exchanges.noteReady(peer) }
             mesh.note(state, of: peer.fingerprint)
             group?.note(state, of: peer)
         case .portNeeded: mesh.openPort()
@@ -104,10 +108,13 @@ final class SessionState {
             if loss != nil || conversation.messages.unconfirmedCount > 0 {
                 sends.noteLoss(to: conversation.peer, because: error, whileLeaving: conversation.isDraining)
             }
+            exchanges.noteEnd(of: conversation)
             mesh.closePortIfUnused()
             // A peer that has left by itself wanted no more.
             closings.noteEnd(of: conversation, failure: error.code == .peerLeft ? nil : loss)
         case .messagesGivenUp(let peer, let error): sends.noteLoss(to: peer, because: error)
+        case .timeKnown(let peer): exchanges.noteReady(peer)
+        case .answeredLocally(let number, let reply): exchanges.receiveLocal(reply, to: number)
         case .lossMadeGood(let peer): sends.forgetLoss(of: peer)
         case .introduced(let introduction, let route): mesh.receive(introduction, over: route)
         case .readyToInvite(let candidate): peers.sendInvitation(of: candidate)
@@ -144,6 +151,7 @@ final class SessionState {
     func close() {
         searches.end(nil, with: .failure(.sessionClosed))
         peers.close()
+        exchanges.close()
         mesh.close()
     }
 
@@ -156,6 +164,8 @@ final class SessionState {
 
     /// Goodbyes that an earlier call began count too.
     private func finish(_ call: CallID?, afterGoodbyesTo peer: PeerID?, failure: SessionError? = nil) {
+        // A member that was away may have been given up.
+        exchanges.advance()
         guard let call else { return }
         let leaving = context.connections.values.filter {
             $0.sessionID == id && (peer == nil || $0.peer == peer) && $0.ending?.isOwnLeaving == true

@@ -7,18 +7,18 @@
 public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
     /// The iterator of an `EventSequence`. It counts as a running loop for as long as it exists.
     public struct AsyncIterator: AsyncIteratorProtocol {
-        fileprivate let subscription: Subscription<Element>
+        fileprivate let readership: Readership<Element>
 
         /// The next event, or `nil` after the source has closed or the task is cancelled.
         public mutating func next() async -> Element? {
-            await subscription.queue.next(for: subscription.reader, maySpin: true)
+            await readership.queue.next(for: readership.reader, maySpin: true)
         }
 
         /// The next event, without leaving the caller's actor if one is waiting.
         @specialized(where Element == PeerSession.Event)
         public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? {
             var isOver: Bool = false
-            let (queue, reader) = (subscription.queue, subscription.reader)
+            let (queue, reader) = (readership.queue, readership.reader)
             if !Task.isCancelled, let element = queue.take(for: reader, isOver: &isOver) { return element }
             // An actor, the main one above all, has other work to do meanwhile.
             return await queue.next(for: reader, maySpin: actor == nil)
@@ -28,11 +28,11 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
     let queue: EventQueue<Element>
 
     /// Creates an iterator.
-    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(subscription: Subscription(to: queue)) }
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(readership: Readership(to: queue)) }
 }
 
 /// Ties a reader's place in the queue to the life of its iterator.
-private final class Subscription<Element: Sendable> {
+private final class Readership<Element: Sendable> {
     let queue: EventQueue<Element>
     let reader: EventQueue<Element>.Reader
 

@@ -5,6 +5,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
     let loop: EventLoop
     let trust: TrustGate?
     private let core: SessionCore
+    let exchanges: ExchangeAudience
     private let transport: any SessionTransport
     private let logHandler: LogHandler?
     private let judges: Judges
@@ -25,6 +26,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             identity: identity, policy: policy, limits: StrangerLimits(descriptorLimit: machine.descriptorLimit),
             isLogging: log != nil, randomBytes: machine.randomBytes)
         transport = machine.transport
+        exchanges = ExchangeAudience(on: loop)
         logHandler = log
         trust = policy.trustStore.map { TrustGate($0, of: identity.peerID, on: machine.loop) }
         judges = Judges(verifyPeer: policy.verifyPeer, trust: trust)
@@ -93,6 +95,26 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
     {
         defer { drain() }
         return makeStream(try core.openChannel(header, to: peer, in: session), name: header.name, peer: peer)
+    }
+
+    func handle(_ command: ExchangeCommand, in session: SessionID) {
+        loop.assertLocked()
+        core.handle(command, in: session, now: loop.now)
+        drain()
+    }
+
+    func makeSerial<Kind>() -> Serial<Kind> { core.makeSerial() }
+
+    func publish(_ body: Body, on topic: String, isLatest: Bool, in session: SessionID) throws(SessionError) {
+        try core.checkPublishing(body, in: session)
+        handle(.publish(body, topic: topic, isLatest: isLatest), in: session)
+    }
+
+    func takeUpdate(from subscription: SubscriptionID, in session: SessionID) -> Subscriptions.Next? {
+        defer { drain() }
+        let next = core.takeUpdate(from: subscription, in: session)
+        if next == nil { exchanges.noteNothingWaiting(for: subscription) }
+        return next
     }
 
     func didTakeEvents(count: Int, in session: SessionID) {
@@ -179,6 +201,14 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             sessions[session]?.events.append(.message(message))
         case .stream(let id, let event):
             if streams[id]?.object?.handle(event) == .ended { streams[id] = nil }
+        case .callArrived(let session, let run, let request, let caller):
+            exchanges.startRun(run, of: request, from: caller, in: session, for: self)
+        case .runCancelled(let run):
+            exchanges.cancelRun(run)
+        case .callAnswered(let call, let result):
+            exchanges.answer(call, with: result)
+        case .updatesWaiting(let subscription):
+            exchanges.noteUpdatesWaiting(for: subscription)
         case .callEnded(let call, let result):
             calls.removeValue(forKey: call)?.resume(with: result.mapError { $0 })
             if let goodbye = goodbyes.removeValue(forKey: call) { loop.afterUnlock { goodbye.end(with: result) } }
@@ -200,8 +230,10 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             sessions[id.session]?.report(stream, header: header)
         case .sessionEnded(let session):
             sessions[session]?.finish()
+            exchanges.dropHandlers(of: session)
         case .sessionRemoved(let session):
             sessions.remove(session)
+            exchanges.dropHandlers(of: session)
         case .group(let session, let event):
             sessions[session]?.group?.handle(event)
         case .port(let port, let event):

@@ -70,6 +70,10 @@ final class Carrier {
         connection.close(reason, because: error)
     }
 
+    func closeForUnreadAnswers() {
+        close(.violation, because: .violation("\(peerName) keeps asking without reading the answers"))
+    }
+
     func noteEnd() { hasEnded = true }
 
     func check(framesReceivedByPeer count: UInt64, mayBeOld: Bool) throws(SessionError) {
@@ -132,7 +136,7 @@ final class Carrier {
     /// Queues a numbered frame that goes ahead of all payload.
     func send(_ frame: Frame) {
         guard queued.count < ProtocolLimits.controlQueueLength, log.cost < 2 * ProtocolLimits.unconfirmedBytes else {
-            return close(.violation, because: .violation("\(peerName) keeps asking without reading the answers"))
+            return closeForUnreadAnswers()
         }
         queued.append(frame)
         askToWrite()

@@ -15,18 +15,23 @@ final class Conversation {
     let resumption: Resumption
     let messages: Messages
     let channels: Channels
+    let parcels: ParcelSender
+    /// Whether the peer knows calls and topics.
+    let takesParcels: Bool
+    private(set) var clock: ConversationClock
     /// The largest message that both sides allow.
     let maximumMessageSize: Int
     private let context: CoreContext
     private let inbox: Inbox
     private let firstCredentials: PeerCredentials
+    private var arrivingParcels: ParcelReceiver
     private let patience: TimeSpan
     /// Set once the app has said goodbye, and what is queued is on its way out.
     @exclusivity(unchecked) private var leaving: Leaving?
     /// The messages in the run of frames that is being applied.
     @exclusivity(unchecked) private var uncountedMessages: UInt64 = 0
     private var outputHoldsMessages: Bool = false
-    private var outputHoldsChannelData: Bool = false
+    private var outputHoldsOtherPayload: Bool = false
 
     /// Gives `nil` for a connection that has not got through its invitation.
     init?(over connection: Connection, settings: ConnectionSettings, inbox: Inbox, context: CoreContext) {
@@ -52,7 +57,12 @@ final class Conversation {
         messages = Messages(over: carrier, settings: settings, inbox: inbox, context: context)
         channels = Channels(
             with: peer, over: carrier, role: connection.role, settings: settings, inbox: inbox, context: context)
+        parcels = ParcelSender(over: carrier)
+        arrivingParcels = ParcelReceiver(maximumSize: settings.maximumMessageSize)
+        takesParcels = resumability.own.takesParcels && resumability.theirs.takesParcels
+        clock = ConversationClock(now: context.now)
         inbox.openAccount(for: id)
+        tellTime()
     }
 
     /// The code stays the one that people may have compared.
@@ -66,6 +76,7 @@ final class Conversation {
     /// Whether the peer may lack a reliable message, or bytes of a stream or file.
     var owesDelivery: Bool {
         messages.unconfirmedCount > 0 || !channels.isDrained || !carrier.isConfirmed && !channels.isEmpty
+            || parcels.owesDelivery
     }
 
     // MARK: From the app
@@ -122,7 +133,8 @@ final class Conversation {
     /// keeps its messages, and a peer that is removed has to know.
     func leaveNow() {
         let goodbye = leaving?.goodbye ?? .leaving
-        let isAllOut = messages.isDrained && channels.isDrained && carrier.hasWrittenAll
+        let isAllOut =
+            messages.isDrained && channels.isDrained && parcels.hasWrittenAllReliable && carrier.hasWrittenAll
         let isCutShort = owesDelivery && !isAllOut && goodbye == .leaving
         carrier.close(isCutShort ? .tooSlow : goodbye, because: outcomeOfLeaving)
     }
@@ -172,6 +184,14 @@ final class Conversation {
     func notePing() {
         resumption.noteSignOfLife()
         carrier.sendReceipt()
+        tellTime()
+    }
+
+    func takeParcel() -> Parcel? { arrivingParcels.takeArrived() }
+
+    /// It goes with each ping and pong, so it costs no packet.
+    private func tellTime() {
+        if takesParcels { carrier.connection?.send(.clock(clock.reading(at: context.now))) }
     }
 
     func noteReceipt(messageCount: UInt64) {
@@ -194,6 +214,7 @@ final class Conversation {
         messages.grantOwedCredit()
         messages.admitAnswers()
         if messages.isDeadlocked(isPeerHeldUp: inbox.isFillingUp(by: id)) { breakDeadlock() }
+        if hasPinged { tellTime() }
         let isWaiting = isDraining || !messages.isDrained
         guard carrier.takeActivity() || isWaiting, let connection = carrier.connection else { return }
         if !hasPinged { connection.ping() }
@@ -253,6 +274,14 @@ final class Conversation {
         case .introduce(let introduction):
             if !isDraining { context.post(.introduced(introduction, over: carrier.route), to: carrier.session) }
         case .datagramKey(let port, let key): try carrier.datagrams?.receiveKey(key, port: port)
+        case .parcel where !takesParcels: throw .violation("a parcel came from a peer that said it knows none")
+        case .parcel(let number, let size, let head, let bytes):
+            try arrivingParcels.begin(number, size: size, head: head, bytes: bytes)
+        case .parcelMore(let number, let bytes): try arrivingParcels.extend(number, with: bytes)
+        case .parcelDrop(let number): arrivingParcels.drop(number)
+        case .clock(let reading):
+            if !clock.knowsPeersTime { context.post(.timeKnown(peer), to: carrier.session) }
+            clock.notePeersReading(reading, at: context.now)
         case .probeSeen: carrier.datagrams?.noteProbeSeen()
         case .close, .ping, .pong, .invite, .context, .reveal, .accept, .confirm, .resumable, .resume, .ticket:
             assertionFailure("The connection handles this frame itself")
@@ -274,8 +303,11 @@ final class Conversation {
     // MARK: To the connection
 
     private var hasPayload: Bool {
-        carrier.hasFrames || (messages.canWrite || channels.canWrite) && carrier.hasRoomForPayload
+        carrier.hasFrames || (messages.canWrite || channels.canWrite || canWriteParcels) && carrier.hasRoomForPayload
     }
+
+    /// A call that stays here during an outage can still be withdrawn.
+    private var canWriteParcels: Bool { parcels.canWrite && !isInterrupted }
 
     /// Encodes about `batchSize` bytes, which is all that the next urgent frame will have to wait for.
     func write(batchSize: Int, to sink: (UnsafeRawBufferPointer) -> Int) {
@@ -285,13 +317,13 @@ final class Conversation {
             carrier.write(to: &output, goal: goal, limit: limit) { writePayload(to: &$0, limit: goal, log: &$1) }
         }
         connection.encode(batchSize: batchSize, while: { hasPayload }, payload: fillRecord)
-        if connection.write(to: sink) > 0, outputHoldsMessages || outputHoldsChannelData {
+        if connection.write(to: sink) > 0, outputHoldsMessages || outputHoldsOtherPayload {
             // Messages that have credit wait only for the wire, so any payload ahead of them brings them nearer.
             noteProgress(ofMessages: outputHoldsMessages || messages.canWrite)
         }
         if !connection.hasUnsentBytes {
             outputHoldsMessages = false
-            outputHoldsChannelData = false
+            outputHoldsOtherPayload = false
         }
         carrier.didWrite()
         messages.didEncode()
@@ -301,14 +333,20 @@ final class Conversation {
     }
 
     private func writePayload(to output: inout [UInt8], limit: Int, log: inout FrameLog) {
+        var isUrgent = false
+        // Parcels go first and then messages, but each leaves an equal part of the record to those that follow.
+        if canWriteParcels {
+            let parts = 1 + (messages.canWrite ? 1 : 0) + (channels.canWrite ? 1 : 0)
+            isUrgent = parcels.write(to: &output, limit: output.count + (limit - output.count) / parts, log: &log)
+            outputHoldsOtherPayload = true
+        }
         let start = output.count
-        // Messages go first, but leave half of the record to channels that have something to send.
         messages.write(to: &output, limit: channels.canWrite ? (start + limit) / 2 : limit, log: &log)
         let middle = output.count
         channels.write(to: &output, limit: limit, log: &log)
-        if middle > start { outputHoldsMessages = true }
-        if output.count > middle { outputHoldsChannelData = true }
-        if middle > start, output.count > middle, let connection = carrier.connection {
+        if middle > start { (outputHoldsMessages, isUrgent) = (true, true) }
+        if output.count > middle { outputHoldsOtherPayload = true }
+        if isUrgent, output.count > middle || parcels.hasUnfinished, let connection = carrier.connection {
             context.perform(.noteMessageBesideBulk(on: connection.id))
         }
     }
@@ -319,7 +357,9 @@ final class Conversation {
     }
 
     private func leaveIfDrained() {
-        guard isDraining, messages.isDrained, !messages.awaitsReceipt, channels.isDrained else { return }
+        guard isDraining, messages.isDrained, !messages.awaitsReceipt, channels.isDrained, parcels.isDrained else {
+            return
+        }
         guard let connection = carrier.connection, !carrier.hasFrames, !connection.hasQueuedFrames else { return }
         // The goodbye could not be repeated, so it waits for the peer's word that it has everything.
         let hasAsked = leaving?.hasAskedForLastReceipt == true

@@ -46,10 +46,10 @@ struct FrameLog {
     mutating func write(_ frame: Frame, to output: inout [UInt8]) {
         let start = output.count
         frame.write(to: &output)
-        if case .more(let bytes) = frame {
+        switch frame {
+        case .more(let bytes), .parcel(_, _, _, let bytes), .parcelMore(_, let bytes):
             keep(from: start, of: output, payload: bytes)
-        } else {
-            keep(from: start, of: output)
+        default: keep(from: start, of: output)
         }
     }
 

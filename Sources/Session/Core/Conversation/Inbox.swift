@@ -74,6 +74,14 @@ final class Inbox {
         series.position(of: peer.fingerprint, in: id)
     }
 
+    func forgottenCalls(of peer: PeerID, mark: SessionMark) -> UInt64? {
+        series.forgottenCalls(of: peer.fingerprint, mark: mark)
+    }
+
+    func noteForgottenCalls(upTo number: UInt64, of peer: PeerID, mark: SessionMark) {
+        series.noteForgottenCalls(upTo: number, of: peer.fingerprint, mark: mark)
+    }
+
     func openAccount(for conversation: ConversationID) { accounts[conversation] = Account() }
 
     func noteDeparture(of conversation: ConversationID) {

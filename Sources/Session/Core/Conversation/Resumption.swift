@@ -58,6 +58,9 @@ final class Resumption {
     var isInterrupted: Bool { interruption != nil }
     var peerInstance: [UInt8] { terms.theirs.instance }
 
+    var ownInstance: [UInt8] { terms.own.instance }
+    var peerMark: SessionMark { peerInstance.prefix(ResumptionTerms.sessionMarkSize) }
+
     func isNamed(by token: [UInt8], from key: PeerID?) -> Bool { key == peer && token == terms.own.token }
 
     // MARK: Noticing
@@ -186,6 +189,7 @@ final class Resumption {
         attempts.drop { $0.negotiation == nil }
         guard let interruption = interruption.take() else { return }
         context.log(.info, "\(peer): restored")
+        carrier.askToWrite()
         if interruption.isReported { inbox.reportRestoration(of: peer, by: carrier.conversation) }
     }
 

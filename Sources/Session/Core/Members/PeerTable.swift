@@ -44,7 +44,7 @@ final class PeerTable {
     private var isClosed: Bool = false
     /// Former members whose `notConnected` waits until it is known whether they have all that was sent to them.
     private var unreportedDepartures: Set<Fingerprint> = []
-    private var sessionMarks: RecentPeers<ArraySlice<UInt8>> = RecentPeers()
+    private var sessionMarks: RecentPeers<SessionMark> = RecentPeers()
 
     init(
         of session: SessionID, configuration: PeerSession.Configuration, holding: Backlogs.Limits?, context: CoreContext
@@ -68,6 +68,7 @@ final class PeerTable {
     func state(of peer: Fingerprint) -> PeerState? {
         entries[peer].map { $0.conversation == nil ? .connecting : .connected }
     }
+    func isAway(_ peer: PeerID) -> Bool { backlogs?.awayPeers.contains(peer) == true }
     func hasRoom(for peer: Fingerprint) -> Bool { entries[peer] != nil || entries.count < configuration.maximumPeers }
     func isInvitedByApp(_ peer: Fingerprint) -> Bool { candidates.contains { $0.isInvitedByApp && $0.key == peer } }
 
@@ -79,6 +80,13 @@ final class PeerTable {
         if let conversation = conversation(with: peer.fingerprint) { return conversation }
         try checkIsOpen()
         throw SessionError(.notConnected, "\(peer) is not connected to this session")
+    }
+
+    func checkCanPublish(size: Int) throws(SessionError) {
+        try checkIsOpen()
+        guard size > settings.maximumMessageSize else { return }
+        throw SessionError(
+            .messageTooLarge, "a value has at most \(settings.maximumMessageSize) bytes, and this one has \(size)")
     }
 
     func checkIsOpen() throws(SessionError) {
@@ -94,7 +102,7 @@ final class PeerTable {
     private func makeResumptionTerms() -> ResumptionTerms {
         ResumptionTerms(
             port: portNumber, token: context.randomBytes(ResumptionTerms.tokenSize), instance: inbox.instance,
-            refusesWhileSuspended: configuration.losesSocketsWhileSuspended)
+            refusesWhileSuspended: configuration.losesSocketsWhileSuspended, takesParcels: true)
     }
 
     private var portNumber: UInt16 { if case .open(let number) = port { number } else { 0 } }
@@ -216,7 +224,7 @@ final class PeerTable {
         let followers = entries[peer.fingerprint]?.followers ?? []
         allConversations[conversation.id] = conversation
         entries[peer.fingerprint] = Entry(peer: peer, conversation: conversation)
-        let mark = conversation.resumption.peerInstance.prefix(ResumptionTerms.sessionMarkSize)
+        let mark = conversation.resumption.peerMark
         if let earlier = sessionMarks[peer], earlier != mark { inbox.reportRestart(of: peer) }
         sessionMarks[peer] = mark
         report(peer, .connected)

@@ -83,6 +83,9 @@ enum Notice {
     case conversationOver(ConversationID, SessionError)
     /// The loss is set if the peer may lack something that was sent to it.
     case conversationEnded(Conversation, SessionError, loss: SessionError?)
+    /// The peer has told its time, so calls can go to it.
+    case timeKnown(PeerID)
+    case answeredLocally(UInt64, CallReply)
     case messagesGivenUp(PeerID, SessionError)
     /// A group has sent again all that the peer's last conversation left unconfirmed.
     case lossMadeGood(PeerID)

@@ -16,6 +16,9 @@ package typealias PortID = Serial<Port>
 /// A call of the app's that is suspended until the core answers it.
 typealias CallID = Serial<Call>
 
+typealias RunID = Serial<HandlerRun>
+typealias SubscriptionID = Serial<Subscription>
+
 /// A stream or a file.
 struct StreamID: Hashable, Sendable {
     let session: SessionID

@@ -26,13 +26,17 @@ enum Frame: Equatable {
     case receipt(frames: UInt64, messages: UInt64)
     case series(UInt64, first: UInt64, missed: UInt64)
     case ticket(secret: [UInt8])
+    case parcel(number: UInt32, size: UInt32, Parcel.Head, ArraySlice<UInt8>)
+    case parcelMore(number: UInt32, ArraySlice<UInt8>)
+    case parcelDrop(number: UInt32)
+    case clock(UInt64)
 
     enum Kind: UInt8 {
         case close = 1
         case ping, pong, invite, context, accept, confirm, message, more, credit, open, data, finish, reset, reveal,
-            finishSeen
+            finishSeen, parcel, parcelMore, parcelDrop
         case datagramKey = 128
-        case probeSeen, introduce, resumable, resume, receipt, series, ticket
+        case probeSeen, introduce, resumable, resume, receipt, series, ticket, clock
     }
 
     /// The type and the length.
@@ -48,9 +52,10 @@ enum Frame: Equatable {
     var numberedPayloadSize: Int? {
         switch self {
         case .message(_, let bytes), .more(let bytes), .data(_, let bytes): bytes.count
-        case .credit, .open, .finish, .finishSeen, .reset, .introduce, .series: 0
+        case .parcel(_, _, _, let bytes), .parcelMore(_, let bytes): bytes.count
+        case .credit, .open, .finish, .finishSeen, .reset, .introduce, .series, .parcelDrop: 0
         case .close, .ping, .pong, .invite, .context, .reveal, .accept, .confirm, .datagramKey, .probeSeen: nil
-        case .resumable, .resume, .receipt, .ticket: nil
+        case .resumable, .resume, .receipt, .ticket, .clock: nil
         }
     }
 }
@@ -71,7 +76,6 @@ struct Terms: Equatable {
 /// What the other side needs to move the conversation to another connection.
 struct ResumptionTerms: Equatable {
     static let tokenSize: Int = 16
-    /// The part of an instance that stays the same for as long as its session lives.
     static let sessionMarkSize: Int = 8
 
     var port: UInt16
@@ -79,7 +83,12 @@ struct ResumptionTerms: Equatable {
     var instance: [UInt8]
     /// Whether the sender's system closes the sockets of a process that is only suspended.
     var refusesWhileSuspended: Bool = false
+    /// Whether the sender knows the frames of calls and topics.
+    var takesParcels: Bool = false
 }
+
+/// The part of an instance that tells a peer's session from its earlier ones.
+typealias SessionMark = ArraySlice<UInt8>
 
 struct Resume: Equatable {
     var token: [UInt8]

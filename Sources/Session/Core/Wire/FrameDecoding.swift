@@ -44,6 +44,12 @@ extension Frame {
                     framesReceived: body.integer(), addresses: body.addresses()))
         case .receipt: return try .receipt(frames: body.integer(), messages: body.integer())
         case .ticket: return try .ticket(secret: body.array(PairingTicket.secretSize))
+        case .parcel:
+            return try .parcel(
+                number: body.integer(), size: body.integer(), Parcel.Head(reading: &body), ArraySlice(body.rest()))
+        case .parcelMore: return try .parcelMore(number: body.integer(), ArraySlice(body.rest()))
+        case .parcelDrop: return try .parcelDrop(number: body.integer())
+        case .clock: return try .clock(body.integer())
         case .series:
             return try .series(body.integer(), first: body.integer(), missed: body.remaining > 0 ? body.integer() : 0)
         }
@@ -60,7 +66,8 @@ extension FieldReader {
     fileprivate mutating func resumptionTerms() throws(SessionError) -> ResumptionTerms {
         let size = ResumptionTerms.tokenSize
         var terms = try ResumptionTerms(port: integer(), token: array(size), instance: array(size))
-        if remaining > 0 { terms.refusesWhileSuspended = try integer(UInt8.self) & 1 != 0 }
+        let flags: UInt8 = remaining > 0 ? try integer() : 0
+        (terms.refusesWhileSuspended, terms.takesParcels) = (flags & 1 != 0, flags & 2 != 0)
         return terms
     }
 

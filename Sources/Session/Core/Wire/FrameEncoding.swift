@@ -74,7 +74,7 @@ extension Frame {
             output.appendFrame(.resumable) {
                 $0.appendInteger(terms.port)
                 $0 += terms.token + terms.instance
-                $0.append(terms.refusesWhileSuspended ? 1 : 0)
+                $0.append((terms.refusesWhileSuspended ? 1 : 0) | (terms.takesParcels ? 2 : 0))
             }
         case .resume(let resume):
             output.appendFrame(.resume) {
@@ -88,6 +88,19 @@ extension Frame {
                 $0.appendInteger(frames)
                 $0.appendInteger(messages)
             }
+        case .parcel(let number, let size, let head, let bytes):
+            output.appendFrame(.parcel) {
+                $0.appendInteger(number)
+                $0.appendInteger(size)
+                head.write(to: &$0)
+                $0 += bytes
+            }
+        case .parcelMore(let number, let bytes):
+            output.appendPayloadFrame(.parcelMore, number: number, bytes)
+        case .parcelDrop(let number):
+            output.appendFrame(.parcelDrop) { $0.appendInteger(number) }
+        case .clock(let reading):
+            output.appendFrame(.clock) { $0.appendInteger(reading) }
         case .series(let series, let first, let missed):
             output.appendFrame(.series) {
                 $0.appendInteger(series)

@@ -1,0 +1,62 @@
+/// The app's side of one local peer's calls and topics: handlers, their tasks, and the tasks that wait. It belongs to the
+/// loop's lock.
+final class ExchangeAudience {
+    private let loop: EventLoop
+    private var handlers: [SessionID: [String: PeerSession.Handler]] = [:]
+    private var runs: [RunID: Task<Void, Never>] = [:]
+    private var callers: [CallID: Waiter<Body>] = [:]
+    /// A subscription is in here from `updatesWaiting` until its loop has found nothing more.
+    private var ready: Set<SubscriptionID> = []
+    private var readers: [SubscriptionID: [Waiter<Void>]] = [:]
+
+    init(on loop: EventLoop) { self.loop = loop }
+
+    func setHandler(_ handler: @escaping PeerSession.Handler, named name: String, in session: SessionID) {
+        release(handlers[session, default: [:]].updateValue(handler, forKey: name))
+    }
+
+    func dropHandlers(of session: SessionID) { release(handlers.removeValue(forKey: session)) }
+
+    func startRun(
+        _ id: RunID, of request: CallRequest, from caller: PeerID, in session: SessionID, for driver: SessionDriver
+    ) {
+        let handler = handlers[session]?[request.name]
+        runs[id] = Task.detached { [body = request.body] in
+            let reply = await handler?(body, caller) ?? CallReply(.noHandler)
+            driver.loop.withLock {
+                driver.exchanges.runs[id] = nil
+                driver.handle(.finish(id, reply), in: session)
+            }
+        }
+    }
+
+    func cancelRun(_ id: RunID) {
+        if let task = runs[id] { loop.afterUnlock { task.cancel() } }
+    }
+
+    func add(_ caller: Waiter<Body>, for call: CallID) { callers[call] = caller }
+
+    func answer(_ call: CallID, with result: Result<Body, CallError>) {
+        callers.removeValue(forKey: call)?.resume(with: result.mapError { $0 })
+    }
+
+    func add(_ reader: Waiter<Void>, of subscription: SubscriptionID) {
+        if ready.contains(subscription) {
+            reader.resume(returning: ())
+        } else {
+            readers[subscription, default: []].enlist(reader)
+        }
+    }
+
+    func noteUpdatesWaiting(for subscription: SubscriptionID) {
+        ready.insert(subscription)
+        for reader in readers.removeValue(forKey: subscription) ?? [] { reader.resume(returning: ()) }
+    }
+
+    func noteNothingWaiting(for subscription: SubscriptionID) {
+        ready.remove(subscription)
+    }
+
+    /// Closures are the app's, and so is whatever their release sets off.
+    private func release(_ value: some Any) { loop.afterUnlock { withExtendedLifetime(value) {} } }
+}
