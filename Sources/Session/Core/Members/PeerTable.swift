@@ -256,11 +256,14 @@ final class PeerTable {
         }
     }
 
-    /// The lower fingerprint lets one connection proceed at a time. The higher must not wait, or both could.
+    /// One connection proceeds at a time, since two programs with one key would each confirm theirs. But the higher
+    /// fingerprint confirms its own invitation without waiting, or both sides could wait.
     private func releaseParked(for peer: Fingerprint) {
         while port != .opening, conversation(with: peer) == nil, case let all = candidates(of: peer),
-            peer < context.ownFingerprint || !all.contains(where: { $0.state == .awaitingConfirm }),
-            let next = all.first(where: { $0.state == .parked })
+            case let isFree = !all.contains(where: { $0.state == .awaitingConfirm }),
+            let next = all.first(where: {
+                $0.state == .parked && (isFree || $0.connection.role == .inviter && peer < context.ownFingerprint)
+            })
         {
             let terms = terms(naming: next.connection.route?.ownAddresses ?? [])
             if next.proceed(terms: terms, resumption: makeResumptionTerms()) { establish(next.connection) }
