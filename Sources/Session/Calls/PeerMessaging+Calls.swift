@@ -3,6 +3,7 @@ extension PeerMessaging {
     ///
     /// Each call runs in a task of its own, on the handler's actor if it has one. The task is cancelled when the caller
     /// cancels or its deadline passes. To tell the caller why it fails, throw a ``CallFailure``.
+    @_disfavoredOverload
     public func handle<Call: PeerCall>(
         _ type: Call.Type,
         @_inheritActorContext _ handler:
