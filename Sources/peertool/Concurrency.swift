@@ -1,5 +1,5 @@
 /// Suspends until the task is cancelled, and then throws `CancellationError`.
-func waitUntilCancelled() async throws {
+func waitUntilCancelled() async throws -> Never {
     while true { try await Task.sleep(for: .seconds(86_400)) }
 }
 

@@ -13,6 +13,11 @@ extension String {
         return String(decoding: bytes, as: UTF8.self)
     }
 
+    var quotedForShell: String {
+        guard isEmpty || contains(where: { !$0.isLetter && !$0.isNumber && !"-_.".contains($0) }) else { return self }
+        return "'" + split(separator: "'", omittingEmptySubsequences: false).joined(separator: #"'\''"#) + "'"
+    }
+
     /// What a search compares, so that neither case nor composition matters.
     var searchForm: [UInt8] { Array(lowercased().precomposed.utf8) }
 

@@ -20,10 +20,6 @@ struct CompletionScripts {
 
     private static let listInterfaces: String = "command ls /sys/class/net 2>/dev/null || ifconfig -l"
 
-    private func quoted(_ text: String) -> String {
-        "'" + text.split(separator: "'", omittingEmptySubsequences: false).joined(separator: #"'\''"#) + "'"
-    }
-
     var bash: String {
         func action(_ kind: ValueKind) -> String {
             switch kind {
@@ -31,7 +27,7 @@ struct CompletionScripts {
             case .file, .source: "_peertool_paths -f"
             case .directory: "_peertool_paths -d"
             case .interface: "_peertool_words \"$(\(Self.listInterfaces))\""
-            case .choice(let choices): "_peertool_words \(quoted(choices.joined(separator: " ")))"
+            case .choice(let choices): "_peertool_words \(choices.joined(separator: " ").quotedForShell)"
             }
         }
         let commandCases: [String] = commands.map { command in
@@ -39,7 +35,7 @@ struct CompletionScripts {
                 "        \($0.spellings.joined(separator: "|")):*) \(action($0.kind)) ;;\n"
             }
             return """
-                    \(quoted(command.name + " "))*)
+                    \((command.name + " ").quotedForShell)*)
                         case "$previous:$current" in
                 \(values.joined())        *:-*) \(action(.choice(command.allOptions.map(\.name)))) ;;
                         *) \(action(command.operands.last?.kind ?? .text)) ;;
@@ -48,7 +44,7 @@ struct CompletionScripts {
         }
         let menuCases: [String] = menus.map { prefix, words in
             let extras: [String] = prefix.isEmpty ? ["--help", "--version"] : []
-            return "    \(quoted(prefix + " "))) \(action(.choice(words.map(\.name) + extras))) ;;"
+            return "    \((prefix + " ").quotedForShell)) \(action(.choice(words.map(\.name) + extras))) ;;"
         }
         return """
             _peertool_words() { COMPREPLY=($(compgen -W "$1" -- "$current")); }
@@ -92,16 +88,18 @@ struct CompletionScripts {
                 let completion: String = $0.kind == .text ? "_guard '^-*' \($0.name)" : action($0.kind)
                 return "\($0.repeats ? "*:" : $0.isRequired ? ":" : "::")\($0.name):\(completion)"
             }
-            let specifications: [String] = (command.allOptions.map(specification) + operands).map(quoted)
+            let specifications: [String] = (command.allOptions.map(specification) + operands).map(\.quotedForShell)
             return """
-                    \(quoted(command.name + " "))*)
+                    \((command.name + " ").quotedForShell)*)
                         shift \(command.words.count) words; (( CURRENT -= \(command.words.count) ))
                         _arguments -S \(specifications.joined(separator: " \\\n            ")) ;;
                 """
         }
         let menuCases: [String] = menus.map { prefix, words in
-            let entries: String = words.map { quoted("\($0.name):\($0.summary)") }.joined(separator: "\n            ")
-            return "    \(quoted(prefix + " ")))\n        local -a menu=(\(entries))\n        _describe command menu ;;"
+            let entries: String = words.map { "\($0.name):\($0.summary)".quotedForShell }.joined(
+                separator: "\n            ")
+            return
+                "    \((prefix + " ").quotedForShell))\n        local -a menu=(\(entries))\n        _describe command menu ;;"
         }
         return """
             #compdef peertool
@@ -121,7 +119,7 @@ struct CompletionScripts {
             case .file, .source: " -F"
             case .directory: " -a '(__fish_complete_directories)'"
             case .interface: " -a '(__fish_print_interfaces)'"
-            case .choice(let choices): " -a \(quoted(choices.joined(separator: " ")))"
+            case .choice(let choices): " -a \(choices.joined(separator: " ").quotedForShell)"
             }
         }
         var lines: [String] = [
@@ -135,7 +133,7 @@ struct CompletionScripts {
         ]
         for (prefix, words) in menus {
             lines += words.map {
-                "complete -c peertool -n '__peertool_after \"\(prefix) \"' -a \($0.name) -d \(quoted($0.summary))"
+                "complete -c peertool -n '__peertool_after \"\(prefix) \"' -a \($0.name) -d \($0.summary.quotedForShell)"
             }
         }
         for command in commands {
@@ -144,7 +142,7 @@ struct CompletionScripts {
                 let name: String = (option.name.hasPrefix("--") ? "-l " : "-s ") + option.name.drop { $0 == "-" }
                 let value: String =
                     option.valueName == nil ? "" : ([.file, .source].contains(option.kind) ? " -r" : " -x")
-                lines.append("\(start) \(name)\(value)\(action(option.kind)) -d \(quoted(option.help))")
+                lines.append("\(start) \(name)\(value)\(action(option.kind)) -d \(option.help.quotedForShell)")
             }
             lines += command.operands.filter { $0.kind != .text }.map { start + action($0.kind) }
         }

@@ -36,7 +36,7 @@ enum ChatCommand {
         let discovery = try arguments.discovery(publishes: true)
         let localPeer = try await arguments.localPeer(discovery: discovery)
         let group = try PeerGroup(localPeer, type: type, configuration: configuration)
-        let conversation: Conversation = Conversation(group.session, Conversation.Behaviour(notesHandshakes: false))
+        let conversation: Conversation = Conversation(group.session, Conversation.Behaviour(isChat: true))
         try group.start()
         try await conversation.hold {
             var failure: (any Error)?

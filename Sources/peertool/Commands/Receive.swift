@@ -56,7 +56,13 @@ enum ReceiveCommand {
         // Always kept, so that a folder that came without --update can be updated later.
         let history = Home.dataFolder.map { FolderHistory(at: $0 + "/deliveries", updates: arguments.has(update)) }
         let downloads = Downloads(
-            folder: folder, timeToAnswer: asks ? timeToAnswer : nil, senders: senders, history: history)
+            folder: folder, timeToAnswer: asks ? timeToAnswer : nil, senders: senders, history: history,
+            updates: arguments.has(update))
+        if OutputFile.standardError.isTerminal, !arguments.has(.trust) {
+            let words = ["peertool send", arguments[type], "PATH... --to", host.name.quotedForShell].compactMap { $0 }
+            let place = folder == "." ? "this folder" : folder
+            Console.note("Saving into \(place). To send here: \(words.joined(separator: " "), .bold)")
+        }
         // The one question is about the offer, since an invitation does not say what is coming. With `--accept ask`,
         // a stranger to a trust store is asked about first.
         try await host.serve(

@@ -81,7 +81,14 @@ enum SendCommand {
 
     private static func requirePath(among operands: SendOperands, _ arguments: Arguments) throws(Failure) {
         guard !arguments.has(text) else { return }
-        guard let first = operands.paths.first else { throw .usage("missing PATH or --text; usage: \(usage)") }
+        guard let first = operands.paths.first else {
+            throw .usage("missing PATH, - --as NAME or --text; usage: \(usage)")
+        }
+        if let last = operands.paths.dropFirst().last, !arguments.has(to), !Paths.exists(last),
+            (try? ServiceType(last)) != nil
+        {
+            throw .usage("no file is called '\(last)'; if it is the receiver, write --to \(last)")
+        }
         guard operands.type == nil, !Paths.exists(first), (try? ServiceType(first)) != nil else { return }
         throw .usage("missing PATH, since no file is called '\(first)'; usage: \(usage)")
     }

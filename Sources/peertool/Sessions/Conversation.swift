@@ -11,7 +11,7 @@ final class Conversation: Sendable {
         var isInbox: Bool = false
         /// Off where the command ends with the peer, and so gives the reason itself.
         var notesDepartures: Bool = true
-        var notesHandshakes: Bool = true
+        var isChat: Bool = false
         /// What to browse for while the peer is interrupted, in case it has a new address.
         var peerType: ServiceType?
     }
@@ -86,7 +86,7 @@ final class Conversation: Sendable {
                         recordDeparture(of: peer, because: reason)
                     }
                 case .handshake(let credentials):
-                    guard behaviour.notesHandshakes else { continue }
+                    guard !behaviour.isChat else { continue }
                     Console.reportProgress(
                         credentials.peer.event("handshake", credentials.json),
                         "Inviting \(credentials.peer.styledNameAndKey), code \(credentials.spacedCode, .bold)")
@@ -108,6 +108,8 @@ final class Conversation: Sendable {
                     browser?.stopNow()
                     Console.reportProgress(peer.event("restored"), "\(peer.styledNameAndKey) is back")
                 case .restarted(let peer):
+                    // Only in a chat is that news: elsewhere, each command of a peer is a new start.
+                    guard Console.printsJSON || behaviour.isChat else { continue }
                     Console.reportProgress(peer.event("restarted"), "\(peer.styledNameAndKey) has restarted")
                 case .missed(let peer, let count):
                     Console.warn("missed \(counted(count, "line")) from \(peer.displayName)")

@@ -13,6 +13,7 @@ struct Downloads: Sendable {
     /// Where the senders of accepted offers are remembered.
     var senders: KnownPeersFile?
     var history: FolderHistory?
+    var updates: Bool = false
 
     var asks: Bool { timeToAnswer != nil }
 
@@ -74,6 +75,9 @@ struct Downloads: Sendable {
         let files = counted(download.fileCount, "file")
         let size = download.isSizeKnown ? Units.bytes(Double(download.size)) : "unknown (a pipe)"
         rows.append("  size         \(size, .bold) in \(files)\(folders)")
+        if updates, download.folderCount > 0 {
+            rows.append("  update       a folder that this key has delivered before is brought up to date")
+        }
         rows.append("  sender       \(Self.text(for: standing))")
         guard try await Question(rows: rows, prompt: "Accept?", deadline: deadline).ask() else { return false }
         await senders?.remember(download.peer, as: .sender, replacing: true)

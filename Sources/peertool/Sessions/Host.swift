@@ -7,6 +7,8 @@ struct Host {
         "--expect-context", value: "TEXT", "Decline invitations with any other context")
     static let pair: Option = Option("--pair", "Print a ticket, with which one peer can pair in the next ten minutes")
 
+    var name: String { localPeer.id.displayName }
+
     private let type: ServiceType
     private let port: UInt16
     private let expectedContext: [UInt8]?

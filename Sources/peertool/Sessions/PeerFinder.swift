@@ -54,6 +54,7 @@ struct PeerFinder: Sendable {
         let firstRoundEnd: ContinuousClock.Instant = .now + Self.answerSpread
         let first: NearbyPeer? = try await withTimeLimit(limit) {
             try await race(
+                { try await showSearch(for: pattern, hint: hint) },
                 { try await peers.first { pattern.select(from: $0.values).first } },
                 { throw try await sameKeyFailure(pattern) }, { throw try await lookalikeFailure(pattern) })
         }
@@ -73,6 +74,18 @@ struct PeerFinder: Sendable {
         for line in Self.table(of: Self.sorted(matches)).lines(width: 1000) { Console.note(line) }
         let subject: String = pattern.text.map { "match '\($0)'" } ?? "are nearby"
         throw Failure.usage("\(matches.count) peers \(subject); name one by the start of its fingerprint")
+    }
+
+    /// Tells a person what is being waited for, since a slip in a name or a type looks the same as a slow peer.
+    private func showSearch(for pattern: PeerPattern, hint: String?) async throws -> Never {
+        try await Task.sleep(for: .seconds(1))
+        defer { Console.hide(.meter) }
+        Console.show(.meter) { size in
+            let subject = "Looking for \(pattern.text.map { "'\($0)'" } ?? "a peer") of type \(type)"
+            let line: StyledText = "\(([subject] + advice(hint: hint)).joined(separator: "; "), .dim)"
+            return line.wrapped(to: size.columns)
+        }
+        try await waitUntilCancelled()
     }
 
     /// Without PEER, our own advertiser is no reason to stop waiting for somebody else.
@@ -97,15 +110,16 @@ struct PeerFinder: Sendable {
     }
 
     private func notFound(_ pattern: PeerPattern, within limit: Duration, hint: String?) -> Failure {
-        let others: [String] = Self.sorted(peers.value.values).prefix(5).map { "'\($0.id.displayName)'" }
-        let advice: [String?] = [
-            others.isEmpty ? nil : "nearby: \(others.joined(separator: ", "))",
-            clone.value.map { "'\($0.id.displayName)' \(Self.sameKeyAdvice)" }, hint,
-            others.isEmpty && clone.value == nil ? "'peertool doctor' can tell why" : nil,
-        ]
         let subject: String = pattern.text.map { "no peer '\($0)'" } ?? "no peer"
         let summary = "found \(subject) of type \(type) within \(limit.secondsText)"
-        return Failure(.notFound, ([summary] + advice.compactMap { $0 }).joined(separator: "; "))
+        let doctor = peers.value.isEmpty && clone.value == nil ? ["'peertool doctor' can tell why"] : []
+        return Failure(.notFound, ([summary] + advice(hint: hint) + doctor).joined(separator: "; "))
+    }
+
+    private func advice(hint: String?) -> [String] {
+        let others: [String] = Self.sorted(peers.value.values).prefix(5).map { "'\($0.id.displayName)'" }
+        let sameKey = clone.value.map { "'\($0.id.displayName)' \(Self.sameKeyAdvice)" }
+        return [others.isEmpty ? nil : "nearby: \(others.joined(separator: ", "))", sameKey, hint].compactMap { $0 }
     }
 
     static func sorted(_ peers: some Collection<NearbyPeer>) -> [NearbyPeer] {

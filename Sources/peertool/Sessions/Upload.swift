@@ -39,7 +39,6 @@ struct Upload: Sendable {
                     }
                     await whenAccepted()
                     try await waitUntilCancelled()
-                    throw CancellationError()
                 })
         }
         Console.reportExceptions(in: report, with: peer)

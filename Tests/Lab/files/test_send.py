@@ -82,6 +82,7 @@ def test_advertise_takes_folders_from_send_and_from_connect_and_numbers_the_seco
         ("connect demo --file a.jpg b.jpg", "'b.jpg' is taken as PEER.*peertool send"),
         ("connect demo --file a.jpg b.jpg c.jpg", "'c.jpg'.*peertool send"),
         ("send a.jpg b.jpg", "must name its receiver"),
+        ("send a.jpg alice", "write --to alice"),
         ("send demo", "missing PATH"),
         ("send demo a.jpg c.jpg", "c.jpg: No such file"),
         ("send demo '*.png'", "nothing matches"),
