@@ -10,6 +10,8 @@ extension Command {
         MonitorCommand.command,
         AdvertiseCommand.command,
         ConnectCommand.command,
+        CallCommand.command,
+        SubscribeCommand.command,
         ReceiveCommand.command,
         SendCommand.command,
         ChatCommand.command,

@@ -5,6 +5,8 @@ enum ExitCode: Int32, CaseIterable {
     case declined = 4
     case connectionLost = 5
     case incomplete = 6
+    case callFailed = 7
+    case callUnknown = 8
 
     var meaning: String {
         switch self {
@@ -14,6 +16,8 @@ enum ExitCode: Int32, CaseIterable {
         case .declined: "declined"
         case .connectionLost: "connection lost"
         case .incomplete: "something was left out of a transfer; the rest has arrived"
+        case .callFailed: "a call has run and failed"
+        case .callUnknown: "a call may or may not have run"
         }
     }
 }

@@ -65,6 +65,10 @@ struct ArgumentParser {
                 throw .usage("\(option.name) can be given only once")
             }
             arguments.values[option.name, default: []].append(option.takesName ? value.precomposed : value)
+            for _ in 1..<max(1, option.valueCount) {
+                let next = try self.value(of: option, attached: nil, rest: &rest, command: command)
+                arguments.values[option.name, default: []].append(next)
+            }
         }
         let extras = operands.dropFirst(command.operands.count)
         if let extra = extras.first, command.operands.last?.repeats != true {

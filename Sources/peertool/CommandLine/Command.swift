@@ -76,6 +76,8 @@ struct Option: Sendable {
     }
 
     var spellings: [String] { [alias, name].compactMap { $0 } }
+    /// How many words follow it: two for `--handle NAME COMMAND`.
+    var valueCount: Int { valueName?.split(separator: " ").count ?? 0 }
     /// Whether the value is a name for the network, which the parser precomposes.
     var takesName: Bool { valueName == "NAME" && kind == .text }
 

@@ -5,6 +5,7 @@ final class Conversation: Sendable {
     struct Behaviour: Sendable {
         var echoes: Bool = false
         var servesPipe: Bool = false
+        var handlers: CallHandlers?
         var downloads: Downloads = Downloads(folder: nil)
         /// For a command that lets anyone connect, serves no streams, and asks only about files. A peer counts as the
         /// first once something of its own has been accepted.
@@ -40,6 +41,7 @@ final class Conversation: Sendable {
         self.session = session
         self.progress = progress
         self.behaviour = behaviour
+        behaviour.handlers?.install(in: session)
     }
 
     /// Makes a session that does not introduce its peers to each other.

@@ -1,0 +1,106 @@
+import Session
+import Synchronization
+import VicinityLibc
+
+/// `--handle NAME COMMAND`: answers each call by running a command. The limits hold for all peers together.
+final class CallHandlers: Sendable {
+    struct Limits {
+        var commands: Int = 32
+        /// As large as a message can be.
+        var replyBytes: Int = 16 << 20
+        var outputBytes: Int = 64 << 20
+    }
+
+    private final class Cancellation: Sendable {
+        let isRequested: Atomic<Bool> = Atomic(false)
+    }
+
+    static let option: Option = Option(
+        "--handle", value: "NAME COMMAND",
+        "Answer the call NAME with a shell command, which reads the request and prints the reply", repeats: true)
+
+    private let commands: [String: String]
+    private let limits: Limits
+    private let runningCount: Watched<Int> = Watched(0)
+    private let outputBytes: Mutex<Int> = Mutex(0)
+    private let isStopping: Atomic<Bool> = Atomic(false)
+
+    /// `words` are names and commands by turns.
+    init(_ words: [String], limits: Limits = Limits()) throws(Failure) {
+        var commands: [String: String] = [:]
+        for (name, command) in stride(from: 0, to: words.count, by: 2).map({ (words[$0], words[$0 + 1]) }) {
+            try Exchange.check(name: name)
+            guard commands.updateValue(command, forKey: name) == nil else {
+                throw .usage("--handle is given twice for '\(name)'")
+            }
+        }
+        self.commands = commands
+        self.limits = limits
+        // Whoever started us may have ignored it, and then no child leaves an exit code.
+        if !commands.isEmpty { signal(SIGCHLD, SIG_DFL) }
+    }
+
+    func install(in session: PeerSession) {
+        for name in commands.keys { session.setHandler(named: name) { await self.answer(name, $0, from: $1) } }
+    }
+
+    /// Returns once no command runs any more, even in a cancelled task.
+    func stop() async {
+        isStopping.store(true, ordering: .relaxed)
+        await Task { try? await runningCount.wait { $0 == 0 } }.value
+    }
+
+    func answer(_ name: String, _ request: Body, from caller: PeerID) async -> CallReply {
+        guard let command = commands[name] else { return CallReply(.noHandler) }
+        let hasRoom = runningCount.update { count in
+            guard count < limits.commands else { return false }
+            count += 1
+            return true
+        }
+        guard hasRoom else { return CallReply(.busy) }
+        defer { runningCount.update { $0 -= 1 } }
+        let cancellation = Cancellation()
+        return await withTaskCancellationHandler {
+            await BlockingWork.run { self.run(command, for: name, request, from: caller, cancellation) }
+        } onCancel: {
+            cancellation.isRequested.store(true, ordering: .relaxed)
+        }
+    }
+
+    private func run(_ command: String, for name: String, _ request: Body, from caller: PeerID, _ cancel: Cancellation)
+        -> CallReply
+    {
+        func isWanted() -> Bool { !cancel.isRequested.load(ordering: .relaxed) && !isStopping.load(ordering: .relaxed) }
+        func failure(_ text: String) -> CallReply {
+            Console.warn("the call \(name) from \(caller.displayName) has failed: \(text)")
+            return CallReply(.failed, text)
+        }
+        guard isWanted() else { return CallReply(.late) }
+        var child: ChildProcess
+        do {
+            let variables = [
+                "PEERTOOL_PEER": caller.displayName.escaped, "PEERTOOL_ID": caller.fingerprint.description,
+            ]
+            child = try ChildProcess(command, adding: variables)
+        } catch {
+            Console.warn("cannot run the command for \(name): \(error.reason)")
+            return CallReply(.busy, "its command could not be started")
+        }
+        var output: [UInt8] = []
+        defer { outputBytes.withLock { $0 -= output.count } }
+        let ending = child.run(input: request.bytes, while: isWanted) { bytes in
+            output += bytes
+            let total = outputBytes.withLock { total in
+                total += bytes.count
+                return total
+            }
+            return output.count <= limits.replyBytes && total <= limits.outputBytes
+        }
+        return switch ending {
+        case .exited(code: 0): CallReply(done: Exchange.reply(printedAs: output))
+        case .exited(let code): failure("its command exited with \(code)")
+        case .killed(let signal): failure("its command was ended by signal \(signal)")
+        case .abandoned: isWanted() ? failure("its command printed more than there is room for") : CallReply(.stopped)
+        }
+    }
+}
