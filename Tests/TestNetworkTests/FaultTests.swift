@@ -132,7 +132,6 @@ import VicinityTesting
         network.note("alice moves")
         try await alice.group.broadcast("move")
         await network.advance(by: .seconds(3))
-        print(network.timeline)
         #expect(network.timeline.hasPrefix("    0.000  network with seed 1\n    0.000  start alice at 10.0.0.1\n"))
         #expect(network.timeline.contains("    5.000  cut bob\n    5.000  alice moves\n"))
         #expect(network.timeline.contains("alice: \(bob.peer.id): interrupted"))
