@@ -16,6 +16,7 @@ import file_rows
 import link_rows
 import scale_rows
 import session_rows
+import testing_rows
 from measuring import Figure, Plan
 
 ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
@@ -40,6 +41,7 @@ ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
     "large-file": file_rows.large_file,
     "small-files": file_rows.small_files,
     "update": file_rows.update,
+    "test-network": testing_rows.virtual_minutes,
 }
 
 

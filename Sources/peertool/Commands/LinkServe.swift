@@ -15,11 +15,11 @@ enum LinkServeCommand {
         summary: "Serve the acknowledged UDP link, and print what clients send",
         details: [
             "The server is advertised as TYPE, or as \(AckLink.defaultServiceType). Each input line is sent to every "
-                + "client. The link is not encrypted, and anyone who can reach the port can send: --interface limits "
-                + "only where the server is advertised."
+                + "client. The link is not encrypted, and anyone who can reach the port from a private or "
+                + "local address can send."
         ],
         operands: [.linkType],
-        options: [port, name, maximumClients, idleTimeout, .keywordPrefix, .discovery] + Option.network,
+        options: [port, name, maximumClients, idleTimeout, .keywordPrefix, .allowPublic, .discovery] + Option.network,
         examples: [
             Command.Example("Serve apps built on Discoverable", "peertool link serve"),
             Command.Example("Hand messages to a script", "peertool link serve remote --port 0 --json | ./player"),
@@ -38,7 +38,8 @@ enum LinkServeCommand {
             try arguments.integer(maximumClients, in: 1...Int.max) ?? configuration.maximumClients
         configuration.idleTimeout = try arguments.seconds(idleTimeout) ?? configuration.idleTimeout
         configuration.keywordPrefix = arguments[.keywordPrefix] ?? configuration.keywordPrefix
-        let server: AckLinkServer = try AckLinkServer(configuration: configuration)
+        configuration.allowsPublicAddresses = arguments.has(.allowPublic)
+        let server = try AckLinkServer(configuration: configuration)
         let usesDaemon: Bool = configuration.peerDiscovery != nil
         // Reporting outlives a signal, so that every message that was acknowledged is still printed.
         let reporter: Task<Void, Never> = Task {

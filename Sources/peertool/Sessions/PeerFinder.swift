@@ -77,7 +77,8 @@ struct PeerFinder: Sendable {
     }
 
     /// Tells a person what is being waited for, since a slip in a name or a type looks the same as a slow peer.
-    private func showSearch(for pattern: PeerPattern, hint: String?) async throws -> Never {
+    /// It ends only by being cancelled.
+    private func showSearch(for pattern: PeerPattern, hint: String?) async throws -> NearbyPeer {
         try await Task.sleep(for: .seconds(1))
         defer { Console.hide(.meter) }
         Console.show(.meter) { size in

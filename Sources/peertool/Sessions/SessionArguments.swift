@@ -18,10 +18,11 @@ extension Option {
     static let unreliable: Option = Option("--unreliable", "Send messages over UDP, where they may be lost")
     static let patience: Option = Option(
         "--patience", value: "S", "Ride out S seconds of silence (default 30)")
+    static let allowPublic: Option = Option("--allow-public", "Serve public addresses beyond this machine's networks")
 
     /// What every session command takes.
     static let session: [Option] =
-        [.peerName, .identity, .trust, .encryption, .pin, .keyFile, .patience, .discovery] + network
+        [.peerName, .identity, .trust, .encryption, .pin, .keyFile, .patience, .allowPublic, .discovery] + network
 }
 
 extension Arguments {
@@ -52,6 +53,7 @@ extension Arguments {
             encryption: self[.encryption].flatMap(SecurityPolicy.Encryption.init) ?? .required,
             pinnedFingerprints: try pins(), sharedKey: try await sharedKey())
         security.verifyPeer = verifyPeer
+        security.allowsPublicAddresses = has(.allowPublic)
         if self[.encryption] == "none", has(.pin) || has(.keyFile) || has(.trust) || verifyPeer != nil {
             throw Failure.usage("--encryption none cannot be combined with --pin, --key-file, --trust or --confirm")
         }

@@ -80,8 +80,13 @@ def test_a_public_address_off_the_link_is_served_only_if_peers_are_authenticated
     alice.stop()
     key = a.dir / "key"
     key.write_bytes(bytes(range(32)))
-    advertise(a, "--key-file", key)
-    assert is_served(b, FAR, a.ipv4)
+    server.stop()
+    for flags in (["--key-file", key], ["--allow-public"]):
+        alice = advertise(a, *flags)
+        assert is_served(b, FAR, a.ipv4)
+        alice.stop()
+    peertool.start(a, "link", "serve", "--allow-public", "--json").wait_for("published")
+    assert is_acknowledged(b, FAR, a.ipv4)
 
 
 def test_services_point_at_a_random_host_name(a, b):
