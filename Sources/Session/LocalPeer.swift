@@ -42,5 +42,5 @@ public final class LocalPeer: Sendable {
     public var id: PeerID { peerID }
 
     /// The store of its security policy, if that has one.
-    public var trustStore: TrustStore? { driver.trust?.store }
+    package var trustStore: TrustStore? { driver.trust?.store }
 }

@@ -1,7 +1,7 @@
 /// A set of connected peers, and the means to talk to them.
 ///
 /// Peers join through `invite` or `Invitation.accept(into:)`. The session does not depend on any advertiser or browser.
-/// Read `events` for as long as it lives, and end it with `close()`.
+/// Read `events` if peers send it messages, streams or files, and end it with `close()`.
 public final class PeerSession: Sendable {
     /// Something that happened in a session.
     @nonexhaustive

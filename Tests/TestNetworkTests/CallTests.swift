@@ -209,6 +209,37 @@ struct CallTests {
         #expect(try await game.network.run { try await game.bob.call(request, to: game.alice.id) } == Data([7]))
     }
 
+    @Test func anAppThatNeverReadsItsEventsServesAnyNumberOfVisitsAndKeepsItsMessages() async throws {
+        let network = TestNetwork(seed: 1)
+        let camera = try PeerGroup(
+            network.peer("camera"), type: ServiceType("test"),
+            configuration: .init(inviting: .nobody, accepting: .everyone))
+        try camera.start()
+        let remote = PeerSession(try network.peer("remote"))
+        let browser = PeerBrowser(remote.localPeer, type: try ServiceType("test"))
+        try browser.start()
+        // Three events each make more than the 4,096 that may lie unread.
+        try await network.run(upTo: .seconds(3600)) {
+            for visit in 1...1400 {
+                try await remote.invite(camera.id)
+                if visit.isMultiple(of: 700) { try await remote.send("\(visit)", to: camera.id) }
+                await remote.disconnect(camera.id)
+            }
+            await camera.close()
+        }
+        let story = await camera.session.events.reduce(into: "") { story, event in
+            switch event {
+            case .state(_, .connecting): story += "("
+            case .state(_, .connected): story += "+"
+            case .state(_, .notConnected): story += ")"
+            case .message(let message): story += message.text ?? ""
+            default: break
+            }
+        }
+        #expect(story == "(+700)" + String(repeating: "(+)", count: 1399 - 5 * 256) + "(+1400)")
+        withExtendedLifetime(browser) {}
+    }
+
     @Test func aHandlerMayCallBack() async throws {
         let game = try await players()
         game.bob.handle(Twice.self) { call, caller in try await game.bob.call(call, to: caller.peer) + 1 }

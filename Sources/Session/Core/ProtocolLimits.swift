@@ -47,6 +47,8 @@ package enum ProtocolLimits {
     static let pendingConnectionsPerPeer: Int = 8
     static let meshDials: Int = 8
     static let unreadEvents: Int = 4096
+    /// While no loop runs, visits that have left nothing to read are forgotten each time that so many have ended.
+    static let unreadVisits: Int = 256
     static let unreadBytesOfDepartedPeers: Int = 64 << 20
     /// Peers whose unconfirmed messages the next flush will report.
     static let unreportedLosses: Int = 256

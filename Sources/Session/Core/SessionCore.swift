@@ -211,6 +211,10 @@ final class SessionCore {
         drainQueues()
     }
 
+    func forgetReports(at positions: Set<Int>, in id: SessionID) {
+        sessions[id]?.peers.inbox.forgetReports(at: positions)
+    }
+
     func members(of id: SessionID) -> [PeerID] { sessions[id]?.peers.members.map(\.peer) ?? [] }
     func awayMembers(of id: SessionID) -> [PeerID] { sessions[id]?.peers.backlogs?.awayPeers ?? [] }
     func states(in id: SessionID) -> [PeerStateChange] { sessions[id]?.peers.states ?? [] }

@@ -30,6 +30,8 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     var count: Int { readers.reduce(0) { max($0, $1.unread.count) } }
     var sequence: EventSequence<Element> { EventSequence(queue: self) }
 
+    var hasLoop: Bool { readers[0].task != nil }
+
     func hasLoop(in task: TaskMark) -> Bool { readers.contains { $0.task == task } }
 
     func append(_ element: consuming Element) {

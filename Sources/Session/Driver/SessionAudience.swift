@@ -11,6 +11,7 @@ final class SessionAudience {
     private let untold: UntoldEvents = UntoldEvents()
     private var observers: [StateObserver] = []
     private var isFinished: Bool = false
+    private var visitsWithoutLoop: Int = 0
 
     init(of id: SessionID, configuration: PeerSession.Configuration, driver: SessionDriver) {
         self.id = id
@@ -29,6 +30,20 @@ final class SessionAudience {
         events.append(.state(change.peer, change.state))
         observers.removeAll(where: \.isAbandoned)
         for observer in observers { observer.report(change) }
+    }
+
+    /// Keeps an app that only answers calls from filling up with the comings and goings that it never reads. Gives the
+    /// positions of the events that were dropped.
+    func noteEndOfVisit() -> Set<Int>? {
+        visitsWithoutLoop = events.hasLoop ? 0 : visitsWithoutLoop + 1
+        guard visitsWithoutLoop >= ProtocolLimits.unreadVisits else { return nil }
+        visitsWithoutLoop = 0
+        var positions: Set<Int> = []
+        events.rewrite { unread in
+            positions = unread.elements.positionsOfEmptyVisits
+            unread.remove(at: positions)
+        }
+        return positions
     }
 
     func report(_ stream: PeerStream, header: ChannelHeader) {

@@ -215,6 +215,10 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
         case .state(let session, let peer, let state):
             sessions[session]?.report(PeerStateChange(peer: peer, state: state))
             trust?.note(state, of: peer, in: session)
+            if case .notConnected = state, let audience = sessions[session], let dropped = audience.noteEndOfVisit() {
+                core.didTakeEvents(count: audience.takeUntoldCount(), in: session)
+                core.forgetReports(at: dropped, in: session)
+            }
         case .interrupted(let session, let peer):
             sessions[session]?.events.append(.interrupted(peer))
         case .restored(let session, let peer):

@@ -45,8 +45,9 @@ struct LifetimeTests {
         }
     }
 
-    @Test func anAppThatNeverReadsEventsIsBusyRatherThanGrowing() async throws {
+    @Test func anAppWhoseLoopIsStuckIsBusyRatherThanGrowing() async throws {
         try await Node.withPair { bob, alice in
+            var loop = alice.session.events.makeAsyncIterator()
             // Each leaves two states behind.
             for _ in 0..<ProtocolLimits.unreadEvents / 2 {
                 _ = try? await alice.session.invite(at: [], expecting: bob.id)
@@ -54,7 +55,7 @@ struct LifetimeTests {
             let inviting = bob.invite(alice)
             #expect(await failureCode { try await alice.nextInvitation().accept(into: alice.session) } == .busy)
             #expect(await inviting.sessionError?.code == .busy)
-            _ = try await alice.session.events.take()
+            _ = await loop.next()
             try await bob.join(alice)
         }
     }

@@ -155,7 +155,9 @@ struct MessagingTests {
 
     @Test func anUnfinishedStreamGivesWhatArrivedAndThenThrows() async throws {
         try await Node.withConnectedPair { bob, alice in
-            try await bob.session.openStream(named: "pipe", to: alice.id).write([1, 2])
+            let outgoing = try bob.session.openStream(named: "pipe", to: alice.id)
+            defer { withExtendedLifetime(outgoing) {} }
+            try await outgoing.write([1, 2])
             let incoming = try await alice.nextStream()
             await bob.session.close()
             #expect(try await incoming.read() == [1, 2])

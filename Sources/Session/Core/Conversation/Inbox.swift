@@ -150,6 +150,12 @@ final class Inbox {
         return earned
     }
 
+    /// The app will never take these reports. The oldest unread event has position 0.
+    func forgetReports(at positions: Set<Int>) {
+        unread.remove(at: positions)
+        reportCount -= positions.count
+    }
+
     private func report(_ event: AppEvent) {
         reportCount += 1
         unread.append(.report)

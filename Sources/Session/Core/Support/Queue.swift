@@ -29,6 +29,12 @@ struct Queue<Element> {
         return elements.filter(isMatch)
     }
 
+    /// The first element has position 0.
+    mutating func remove(at positions: Set<Int>) {
+        slots = elements.enumerated().filter { !positions.contains($0.offset) }.map(\.element)
+        head = 0
+    }
+
     mutating func removeAll(where shouldRemove: (Element) -> Bool) {
         slots.removeAll { $0.map(shouldRemove) ?? true }
         head = 0
