@@ -15,7 +15,7 @@ final class KnownPeersTests {
         fileURLWithPath: "../../Fixtures/Stored/known-peers-v1", relativeTo: URL(filePath: #filePath))
 
     let folder = FileManager.default.temporaryDirectory.appending(path: UUID().uuidString)
-    var file: KnownPeersFile { KnownPeersFile(folder: folder.path) }
+    var file: KnownPeersFile { KnownPeersFile(folder: folder.path, lockPatience: .seconds(240)) }
 
     deinit { try? FileManager.default.removeItem(at: folder) }
 

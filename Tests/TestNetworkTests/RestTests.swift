@@ -135,15 +135,15 @@ import VicinityTesting
     }
 
     @Test func aCancelledAdvanceReturnsAlthoughATaskNeverRests() async {
-        let isSpinning = Guarded(false)
+        let (spinning, signal) = AsyncStream<Void>.makeStream()
         let spinner = Task {
             try await network.clock.sleep(for: .seconds(1))
-            isSpinning.withLock { $0 = true }
+            signal.finish()
             while !Task.isCancelled { await Task.yield() }
         }
         defer { spinner.cancel() }
         let advancing = Task { await network.advance(by: .seconds(10)) }
-        while !isSpinning.withLock({ $0 }) { await Task.yield() }
+        for await _ in spinning {}
         advancing.cancel()
         await advancing.value
         #expect(network.elapsed == .seconds(1))

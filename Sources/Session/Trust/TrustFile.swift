@@ -6,10 +6,10 @@ import VicinityLibc
 struct TrustFile: Sendable {
     /// More than the largest store, so that a wrong path does not pull a huge file into memory.
     private static let maximumSize: Int = 1 << 20
-    static let lockPatience: TimeSpan = .seconds(10)
     private static let lockIntervalMicroseconds: UInt32 = 2000
 
     let path: String
+    var lockPatience: TimeSpan = .seconds(10)
 
     /// Gives `nil` if there is no file.
     func read() throws(SessionError) -> TrustRecords? {
@@ -22,12 +22,12 @@ struct TrustFile: Sendable {
     }
 
     /// Makes the file if it is missing. `change` may be called more than once.
-    func update(patience: TimeSpan = lockPatience, _ change: (inout TrustRecords) throws(SessionError) -> Void)
+    func update(patience: TimeSpan? = nil, _ change: (inout TrustRecords) throws(SessionError) -> Void)
         throws(SessionError)
     {
         let (folderPath, name) = Folder.split(path)
         guard !name.isEmpty else { throw SessionError(.file, "the trust store's path \"\(path)\" has no file name") }
-        let deadline = SystemClock.now + patience
+        let deadline = SystemClock.now + (patience ?? lockPatience)
         do {
             let folder = try Folder(creating: folderPath, access: .owner)
             repeat {

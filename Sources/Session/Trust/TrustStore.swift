@@ -177,7 +177,7 @@ public final class TrustStore: Sendable {
     }
 
     private func update(
-        patience: TimeSpan = TrustFile.lockPatience, _ change: (inout TrustRecords) throws(SessionError) -> Void
+        patience: TimeSpan? = nil, _ change: (inout TrustRecords) throws(SessionError) -> Void
     ) throws(SessionError) {
         let sightings = state.withLock { $0.sightings }
         func apply(to records: inout TrustRecords) throws(SessionError) {

@@ -5,11 +5,11 @@ import Synchronization
 /// writers take the lock.
 struct KnownPeersFile: Sendable {
     private static let name: String = "known-peers"
-    private static let lockPatience: Duration = .seconds(10)
     private static let hasWarned: Atomic<Bool> = Atomic(false)
 
     /// It is `nil` for a user without a home.
     var folder: String? = Home.dataFolder
+    var lockPatience: Duration = .seconds(10)
 
     static func warnOfNoMemory(_ cause: String) {
         guard !hasWarned.exchange(true, ordering: .relaxed) else { return }
@@ -40,7 +40,7 @@ struct KnownPeersFile: Sendable {
         guard let folder else { throw Failure(.failure, "there is no home folder") }
         let path = "\(folder)/\(Self.name)"
         do {
-            guard let lock = try await FileLock(Self.name + ".lock", in: folder, within: Self.lockPatience) else {
+            guard let lock = try await FileLock(Self.name + ".lock", in: folder, within: lockPatience) else {
                 throw Failure(.failure, "another process keeps '\(path)' locked")
             }
             defer { lock.release() }

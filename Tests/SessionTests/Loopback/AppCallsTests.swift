@@ -39,6 +39,7 @@ struct AppCallsTests {
         try await Node.withConnectedPair { bob, alice in
             for _ in 0..<2 { try await bob.session.send(Data(count: 1 << 20), to: alice.id) }
             #expect(await failureCode { try await bob.session.send("late", to: alice.id, timeout: .zero) } == .timedOut)
+            for _ in 0..<2 { #expect(try await alice.nextMessage().bytes.count == 1 << 20) }
         }
     }
 

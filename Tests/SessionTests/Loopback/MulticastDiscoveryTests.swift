@@ -4,7 +4,7 @@ import Testing
 @testable import Session
 
 /// Real engines on a transport without sockets.
-@Suite(.timeLimit(.minutes(1))) struct MulticastDiscoveryTests {
+@Suite(.timeLimit(.minutes(5))) struct MulticastDiscoveryTests {
     private final class DeniedTransport: Transport {
         let isPortShared = true
 

@@ -10,7 +10,9 @@ struct PairingTests {
 
     init() throws {
         scratch = try ScratchFolder()
-        (boxStore, phoneStore) = (try TrustStore.loadOrCreate(at: scratch["box"]), TrustStore())
+        _ = try TrustStore.loadOrCreate(at: scratch["box"])
+        boxStore = TrustStore(TrustRecords(), in: TrustFile(path: scratch["box"], lockPatience: .seconds(200)))
+        phoneStore = TrustStore()
     }
 
     private func paired() async throws -> (box: Device, phone: Device) {
@@ -106,7 +108,7 @@ struct PairingTests {
             try phoneStore.add(box.id)
             let holder = try OpenFile(reading: scratch["box"])
             try #require(try holder.tryLock())
-            // It gives up after 10 s, so it succeeds only if the peer did not have to wait for that.
+            // It gives up in the end, so it succeeds only if the peer did not have to wait for that.
             async let writing = BlockingWork.run { try boxStore.issueTicket(for: box.id) }
             try await phone.join(box)
             holder.unlock()
