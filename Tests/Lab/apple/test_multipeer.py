@@ -116,7 +116,7 @@ def test_an_archived_id_is_the_same_peer_after_a_crash_and_its_photo_resumes(lab
     photo.write_bytes(random.Random(2).randbytes(6 * MIB))
     alice.send(f"photo {photo}")
     for _ in polling("most of the photo"):
-        if any(part.stat().st_size > 4 * MIB for part in b.dir.glob("vicinity-resources-*/.vicinity-partial/*")):
+        if any(part.stat().st_size > 4 * MIB for part in b.dir.glob("vicinity-resources-*/.vicinity-partial/*.d/**/*")):
             break
     bob.kill()
     assert alice.wait_for("sent")["error"]

@@ -8,6 +8,7 @@ import pytest
 import peertool
 from discovery_setup import publish
 from mdns_station import Record, Station, query
+from probes import inside
 from scripted_device import device, records
 
 PEER = '"_v=1" "_name=Gadget" "_id=' + "ab" * 32 + '"'
@@ -59,12 +60,14 @@ def test_browse_resolve_and_doctor_name_the_service_and_what_it_lacks(a, b, coun
 
 
 def test_doctor_passes_where_the_only_device_answers_nothing_but_its_own_type(a, b):
-    peertool.start(b, "advertise", "other", "--port", 4000, "-i", "lo", "--json").wait_for("published")
-    with device(b, records("_demo._tcp", b.ipv4, host="gadget.")):
-        checks = peertool.run(a, "doctor", "demo", "--json", "--timeout", 1).events
+    with inside(b):
+        listener = socket.create_server((b.ipv4, 4000))
+    with listener:
+        with device(b, records("_demo._tcp", b.ipv4, host="gadget.")):
+            checks = peertool.run(a, "doctor", "demo", "--json", "--timeout", 1).events
+        direct = peertool.run(a, "doctor", "--address", f"{b.ipv4}:4000", "--json", "--timeout", 0.5)
     assert {each["status"] for each in checks} == {"ok"}
     assert f"{b.ipv4}:4000 accepts connections" in [each["detail"] for each in checks]
-    direct = peertool.run(a, "doctor", "--address", f"{b.ipv4}:4000", "--json", "--timeout", 0.5)
     assert direct.all("check", step="others", status="warning")
 
 

@@ -63,7 +63,7 @@ def test_a_sender_of_the_first_revision_resumes_by_its_stamp_from_a_new_identity
 
 def test_a_receiver_killed_between_two_items_doubles_neither(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
     paths = sorted(make_tree(lab.dir / "trip", 4, 1000).rglob("*.jpg"))
-    receive(a, inbox, strace=("-e", "trace=renameat2", "-e", "inject=renameat2:signal=KILL:when=3"))
+    receive(a, inbox, strace=("-P", inbox, "-e", "trace=renameat2", "-e", "inject=renameat2:signal=KILL:when=3"))
     send(b, a.ipv4, *paths).wait(5)
     assert names(inbox) == [".vicinity-partial", "img0.jpg", "img1.jpg"]
     receive(a, inbox)
@@ -115,6 +115,7 @@ def test_new_parent_folders_are_synced_and_many_files_cost_one_sync(lab: Lab, a:
     send(b, a.ipv4, tree).wait()
     alice.wait()
     calls = [(call, os.path.relpath(path, a.dir)) for call, path in re.findall(r"(\w+)\(\d+<([^>]*)>", log.read_text())]
+    calls = [(call, path) for call, path in calls if not path.startswith("home")]
     assert calls[:2] == [("fsync", "."), ("fsync", "keys")]
     assert calls[-5:-2] == [("fsync", "."), ("fsync", "in"), ("syncfs", "in/box")]
     assert calls[-2][0] == "renameat2"
@@ -128,7 +129,8 @@ def test_a_file_system_that_is_not_known_to_sync_as_a_whole_gets_a_sync_for_each
     alice = receive(a, inbox, "--once", strace=("-o", lab.dir / "calls", "-e", "trace=fsync,syncfs"))
     send(b, a.ipv4, make_tree(lab.dir / "trip", 40, 10)).wait()
     alice.wait()
-    synced = [Path(path).name for path in re.findall(r"fsync\(\d+<([^>]*)>", (lab.dir / "calls").read_text())]
+    paths = map(Path, re.findall(r"fsync\(\d+<([^>]*)>", (lab.dir / "calls").read_text()))
+    synced = [path.name for path in paths if path.is_relative_to(inbox)]
     assert set(synced) >= {path.name for path in (lab.dir / "trip").rglob("*")}
     assert synced[-1] == "inbox"
 

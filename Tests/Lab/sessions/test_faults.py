@@ -170,8 +170,16 @@ def test_connecting_and_closing_leaks_nothing(a, b):
     pid = alice.process.pid
     descriptors = descriptor_count(pid)
 
+    def wait_for_departures():
+        for _ in polling("every departure"):
+            if len(alice.all("state", state="notConnected")) == len(alice.all("state", state="connecting")):
+                break
+
     def cycles(count):
         for number in range(count):
+            # A peer that hangs up without a goodbye keeps its place for a moment, and a session has 64.
+            if number % 50 == 0:
+                wait_for_departures()
             with python_inviter(b, a) as python:
                 assert echoes(python)
                 if number % 4 == 0:
@@ -190,6 +198,5 @@ def test_connecting_and_closing_leaks_nothing(a, b):
     # The allowance is less than one task or connection left behind in each cycle would take.
     assert later_memory - memory < MIB // 4 + 100 * CYCLES
     assert later_threads <= threads + 4
-    for _ in polling("every departure"):
-        if len(alice.all("state", state="notConnected")) == 400 + CYCLES:
-            break
+    wait_for_departures()
+    assert len(alice.all("state", state="connected")) == 400 + CYCLES

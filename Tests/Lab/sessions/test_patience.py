@@ -21,13 +21,13 @@ def test_a_silent_peer_is_interrupted_and_then_lost_when_patience_ends(lab, a, b
     b.partition()
     start = time.monotonic()
     bob.send("one\ntwo\nthree")
-    for side, unconfirmed in [(alice, 0), (bob, 3)]:
+    # The timeout runs from the first unanswered ping, which an idle side sends later than one that has just sent.
+    for side, unconfirmed, first_ping in [(bob, 3, 1), (alice, 0, 1 + 0.4 * patience)]:
         side.wait_for("interrupted")
         assert side.wait_for("state", state="notConnected", reason="connectionLost")["unconfirmed"] == unconfirmed
         seconds = time.monotonic() - start
         print(f"lost after {seconds:.2f} s of {patience}")
-        # The silence began up to a ping interval before the outage.
-        assert patience - 2 < seconds < patience + 1.5
+        assert patience - 0.5 < seconds < first_ping + patience + 1.5
         assert not side.all("restored")
     bob.wait(5)
 

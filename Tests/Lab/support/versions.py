@@ -37,7 +37,8 @@ class Version:
         return self.start(host, "connect", "demo", "alice", "--name", "bob", *words, **options)
 
     def send(self, host: Host, *words: Word) -> Program:
-        return self.start(host, "send", "demo", "--name", "bob", *words)
+        receiver = [] if "--address" in words else ["--to", "alice"]
+        return self.start(host, "send", "demo", "--name", "bob", *receiver, *words)
 
     def chat(self, host: Host, *words: Word) -> Program:
         return self.start(host, "chat", "demo", "--name", host.name, *words)
