@@ -23,8 +23,10 @@ let group: PeerGroup = try PeerGroup(
     me, type: ServiceType("snippet-chat"), configuration: .init(inviting: .everyone, accepting: .ask))
 try group.start()
 
+var invitations: [Invitation] = []
 Task {
     for await case .invitation(let invitation) in group.events {
+        invitations = invitations.filter(\.isPending) + [invitation]
         show("\(invitation.peer) wants to join. Type /accept or /decline.")
     }
 }
@@ -39,12 +41,11 @@ Task {
     }
 }
 
-let nearby: NearbyPeerList = group.nearby
 while let line = await nextLine() {
     do {
         switch line {
-        case "/accept": try await nearby.invitations.first?.accept(into: group.session)
-        case "/decline": nearby.invitations.first?.decline()
+        case "/accept": try await invitations.first(where: \.isPending)?.accept(into: group.session)
+        case "/decline": invitations.first(where: \.isPending)?.decline()
         default: try await group.session.broadcast(line)
         }
     } catch {

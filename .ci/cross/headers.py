@@ -16,9 +16,9 @@ ZIG_INCLUDE: str = "ziglang/lib/libc/include"
 # Add only headers that the `Darwin` module of Apple's SDK lists.
 DARWIN_MODULE: list[str] = """
     arpa/inet.h ctype.h dirent.h dlfcn.h errno.h fcntl.h glob.h ifaddrs.h limits.h net/if.h net/if_dl.h netdb.h
-    netinet/in.h netinet/tcp.h poll.h pthread.h pwd.h semaphore.h signal.h stdio.h stdlib.h string.h sys/event.h
-    sys/file.h sys/ioctl.h sys/mman.h sys/mount.h sys/resource.h sys/socket.h sys/stat.h sys/statvfs.h sys/sysctl.h
-    sys/time.h sys/types.h sys/uio.h sys/un.h sys/utsname.h sys/wait.h termios.h time.h unistd.h
+    netinet/in.h netinet/tcp.h poll.h pthread.h pwd.h semaphore.h signal.h spawn.h stdio.h stdlib.h string.h
+    sys/event.h sys/file.h sys/ioctl.h sys/mman.h sys/mount.h sys/resource.h sys/socket.h sys/stat.h sys/statvfs.h
+    sys/sysctl.h sys/time.h sys/types.h sys/uio.h sys/un.h sys/utsname.h sys/wait.h termios.h time.h unistd.h
 """.split()
 MACOS_ONLY: list[str] = ["net/route.h"]  # Zig ships the headers of macOS, and iOS lacks this one.
 

@@ -30,9 +30,11 @@ GLIBC_ARM64_HEADERS: tuple[str, ...] = ("aarch64-linux-gnu", "generic-glibc", "a
 PLATFORMS: dict[str, Platform] = {
     platform.name: platform
     for platform in [
-        Platform("macos", "arm64-apple-macos15.0", DARWIN_HEADERS),
-        Platform("macos-intel", "x86_64-apple-macos15.0", DARWIN_HEADERS),
-        Platform("ios", "arm64-apple-ios18.0", DARWIN_HEADERS),
+        Platform("macos", "arm64-apple-macos13.0", DARWIN_HEADERS),
+        Platform("macos-intel", "x86_64-apple-macos13.0", DARWIN_HEADERS),
+        Platform("ios", "arm64-apple-ios16.0", DARWIN_HEADERS),
+        Platform("tvos", "arm64-apple-tvos16.0", DARWIN_HEADERS),
+        Platform("visionos", "arm64-apple-xros1.0", DARWIN_HEADERS),
         Platform("linux-arm64", "aarch64-unknown-linux-gnu", GLIBC_ARM64_HEADERS),
     ]
 }

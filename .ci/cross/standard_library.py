@@ -14,6 +14,8 @@ EDITS: list[Edit] = [
     (r"self = _stdlib_(remainder|squareRoot)l\(.*\)", "fatalError()"),
 ]
 APPLE_EDITS: list[Edit] = [
+    # Apple builds these modules for its newest system. Only their own text goes unchecked, not the code that uses them.
+    (r" -Onone ", " -Onone -disable-availability-checking "),
     (r"^import Glibc\n", ""),
     (r"_swift_stdlib_gettid\(\)", "UInt32(1)"),
 ]

@@ -16,6 +16,7 @@ PLANTED: dict[str, tuple[str, str, set[str], str]] = {
     "LinuxConstant": ("canImport(Darwin)", "_ = MSG_MORE", {"macos", "ios"}, "cannot find 'MSG_MORE'"),
     "MacHeader": ("canImport(Darwin)", "_ = rt_msghdr()", {"ios"}, "cannot find 'rt_msghdr'"),
     "NewerSystem": ("canImport(Darwin)", "_ = InlineArray<1, Int>(repeating: 0)", {"macos", "ios"}, "only available"),
+    "AboveTheFloor": ("canImport(Darwin)", "_ = DiscardingTaskGroup.self", {"macos", "ios"}, "only available"),
     "Warning": ("os(macOS)", "let unused = 1", {"macos"}, "'unused' was never used"),
     "StandIn": ("canImport(CryptoKit)", "_ = SymmetricKey(data: 1)", {"macos", "ios"}, "conform to 'ContiguousBytes'"),
     # glibc's nlink_t has 64 bits on x86-64, and 32 on aarch64.
@@ -29,7 +30,7 @@ def result(tmp_path_factory: pytest.TempPathFactory) -> Result:
     package = tmp_path_factory.mktemp("Planted")
     targets = ", ".join(f'.target(name: "{name}")' for name in PLANTED)
     (package / "Package.swift").write_text(
-        "// swift-tools-version: 6.3\nimport PackageDescription\n"
+        "// swift-tools-version: 6.2\nimport PackageDescription\n"
         f'let package = Package(name: "Planted", targets: [{targets}])\n'
     )
     for name, (condition, line, _, _) in PLANTED.items():

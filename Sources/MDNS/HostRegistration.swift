@@ -3,7 +3,9 @@
 /// Reading the events is optional, and only the latest waits. Iterate from one task at a time.
 public final class HostRegistration: AsyncSequence, @unchecked Sendable {
     /// A change in how the name is published.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// The engine answers for this name.
         case published(name: DNSName)

@@ -1,7 +1,9 @@
 /// One line about what the library is doing.
 public struct LogEntry: Sendable {
     /// How much an entry matters.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Level: Sendable, Comparable {
         /// Routine detail, such as a packet or a dial.
         case debug

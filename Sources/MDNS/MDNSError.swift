@@ -1,7 +1,9 @@
 /// Why a discovery call failed.
 public struct MDNSError: Error, Hashable, Sendable, CustomStringConvertible {
     /// The kind of failure.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Code: Hashable, Sendable {
         /// A name, type or setting breaks a rule.
         case invalidArgument

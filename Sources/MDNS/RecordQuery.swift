@@ -11,7 +11,9 @@ public final class RecordQuery: AsyncSequence, Sendable {
     }
 
     /// A change in the set of answers.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// A record has been heard.
         case added(Answer)

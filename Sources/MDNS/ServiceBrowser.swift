@@ -4,7 +4,9 @@
 /// Iterate from one task at a time. Cancelling that task ends its loop, and a later loop carries on from there.
 public final class ServiceBrowser: AsyncSequence, @unchecked Sendable {
     /// A change in the list of services.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// A service has appeared and is resolved.
         case found(DiscoveredService)

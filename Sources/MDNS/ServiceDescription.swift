@@ -1,7 +1,9 @@
 /// A service to publish.
 public struct ServiceDescription: Hashable, Sendable {
     /// What to do when the name is taken.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum ConflictPolicy: Hashable, Sendable {
         /// Take the next free name: `Name (2)`, `Name (3)` and so on.
         case rename

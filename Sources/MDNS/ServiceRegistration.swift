@@ -3,7 +3,9 @@
 /// Reading the events is optional. Iterate from one task at a time.
 public final class ServiceRegistration: AsyncSequence, @unchecked Sendable {
     /// A change in how the service is published.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// The service is visible under this name, which has a number added if the one asked for was taken.
         ///

@@ -46,7 +46,7 @@ public struct ServiceType: Hashable, Sendable, CustomStringConvertible {
     package init?(domainName: DNSName) {
         guard domainName.labelCount == 3, let label = domainName.firstLabel, label.count > 1,
             label.first == UInt8(ascii: "_"), !label.contains(where: \.isASCIIControl),
-            let name = String(validating: label.dropFirst(), as: UTF8.self)
+            let name = String(exactlyUTF8: label.dropFirst())
         else { return nil }
         if domainName.hasSuffix(.tcpServices) {
             transport = .tcp

@@ -1,7 +1,9 @@
 /// A service that has been named on the network, but cannot be connected to because a part of it is missing.
 public struct UnresolvedService: Hashable, Sendable, Identifiable {
     /// What keeps a service from being resolved.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Part: Hashable, Sendable {
         /// No SRV record gives its host and port.
         case srvRecord

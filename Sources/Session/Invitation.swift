@@ -28,7 +28,7 @@ public final class Invitation: Identifiable, @unchecked Sendable {
     }
 
     /// The context as text, or `nil` if it is not UTF-8.
-    public var contextText: String? { String(validating: context, as: UTF8.self) }
+    public var contextText: String? { String(exactlyUTF8: context) }
 
     /// The peer that waits.
     public var peer: PeerID { credentials.peer }

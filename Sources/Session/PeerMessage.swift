@@ -15,5 +15,5 @@ public struct PeerMessage: Hashable, Sendable {
     }
 
     /// The content as text, or `nil` if it is not UTF-8.
-    public var text: String? { String(validating: bytes, as: UTF8.self) }
+    public var text: String? { String(exactlyUTF8: bytes) }
 }

@@ -1,6 +1,8 @@
 extension PeerSession {
     /// How the members of a session are connected.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Topology: Hashable, Sendable {
         /// Members introduce each newcomer to the others, so that everyone is connected to everyone.
         case mesh

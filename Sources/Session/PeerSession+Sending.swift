@@ -1,6 +1,8 @@
 extension PeerSession: PeerMessaging {
     /// How a message travels.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Delivery: Hashable, Sendable {
         /// It arrives once and in order, or the connection ends.
         case reliable

@@ -4,7 +4,9 @@
 /// Read `events` if peers send it messages, streams or files, and end it with `close()`.
 public final class PeerSession: Sendable {
     /// Something that happened in a session.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Sendable {
         /// A peer's state has changed. Its messages, streams and files come between `connected` and `notConnected`.
         case state(PeerID, PeerState)
@@ -91,11 +93,13 @@ public final class PeerSession: Sendable {
     ///
     /// Inside `withTaskExecutorPreference(PeerSession.networkExecutor)`, an event wakes its task without a thread hop. While
     /// that task runs, no connection makes progress, so it must not block or compute for long.
+    @available(macOS 15, iOS 18, tvOS 18, visionOS 2, *)
     public static var networkExecutor: any TaskExecutor {
         let loop: EventLoop = .connections
         return (try? loop.withLock(loop.start)) == nil ? globalConcurrentExecutor : loopExecutor
     }
 
+    @available(macOS 15, iOS 18, tvOS 18, visionOS 2, *)
     private static let loopExecutor: LoopExecutor = LoopExecutor(.connections)
 
     /// The connected peers, in the order in which they were invited or accepted.

@@ -1,5 +1,7 @@
 /// Where a peer stands in a session. Each attempt reports `connecting`, perhaps `connected`, then `notConnected`.
+#if compiler(>=6.2.3)
 @nonexhaustive
+#endif
 public enum PeerState: Hashable, Sendable {
     /// An invitation is under way.
     case connecting

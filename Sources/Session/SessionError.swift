@@ -1,7 +1,9 @@
 /// Why something in the session layer failed or ended.
 public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
     /// The kind of failure.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Code: String, Hashable, Sendable {
         /// An argument breaks a rule, which the message names.
         case invalidArgument
@@ -70,7 +72,9 @@ public struct SessionError: Error, Hashable, Sendable, CustomStringConvertible {
     }
 
     /// Why a peer has ended the connection in good order.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Departure: String, Hashable, Sendable {
         /// It has disconnected or closed.
         case left

@@ -1,4 +1,4 @@
-import Synchronization
+import MDNS
 
 /// Runs the command as a task, and turns signals and a closed pipe into its cancellation so that it can say goodbye.
 enum Lifetime {
@@ -18,7 +18,7 @@ enum Lifetime {
     private static let graceSeconds: UInt32 = 5
     /// A second signal ends the process at once, unless it comes sooner than this: `timeout` sends each one twice.
     private static let repeatInterval: Duration = .milliseconds(500)
-    private static let state: Mutex<State> = Mutex(State())
+    private static let state: Guarded<State> = Guarded(State())
 
     /// Counts each SIGUSR1.
     static let reloadRequests: Watched<Int> = Watched(0)

@@ -1,4 +1,4 @@
-import Synchronization
+import MDNS
 
 /// A value that tasks change, and on which other tasks wait.
 final class Watched<Value: Sendable>: Sendable {
@@ -8,9 +8,9 @@ final class Watched<Value: Sendable>: Sendable {
         var waiters: [Int: AsyncStream<Void>.Continuation] = [:]
     }
 
-    private let state: Mutex<State>
+    private let state: Guarded<State>
 
-    init(_ value: Value) { state = Mutex(State(value: value)) }
+    init(_ value: Value) { state = Guarded(State(value: value)) }
 
     var value: Value { state.withLock { $0.value } }
 

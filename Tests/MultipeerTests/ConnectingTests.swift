@@ -147,11 +147,11 @@ struct ConnectingTests {
 
     @Test func aReleasedAppLeavesAndStopsAdvertising() async throws {
         var pair: (bob: App, alice: App?) = try await App.connectedPair()
-        weak let alice = pair.alice
+        let alice = Weak(object: pair.alice)
         pair.alice = nil
         try await pair.bob.log.wait(for: "notConnected alice")
         try await pair.bob.log.wait(for: "lost alice")
-        #expect(alice == nil)
+        #expect(alice.object == nil)
     }
 
     @Test func aSessionThatIsReleasedWhileItsCertificateHandlerWaitsLeaves() async throws {

@@ -1,11 +1,11 @@
-import Synchronization
+import MDNS
 import Testing
 
 @testable import peertool
 
 extension InputLines {
     init(_ bytes: some Collection<UInt8>, chunkSize: Int = 1000, limit: Int = 1000) {
-        let rest = Mutex(ArraySlice(bytes))
+        let rest = Guarded(ArraySlice(bytes))
         self.init(name: "'file'", limit: limit) {
             rest.withLock { rest in
                 defer { rest = rest.dropFirst(chunkSize) }

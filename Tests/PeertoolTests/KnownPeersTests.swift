@@ -69,7 +69,7 @@ final class KnownPeersTests {
 
     @Test func writersAtOnceLoseNothing() async throws {
         let peers = try (10..<20).map { try peer("p\($0)", "\($0)") }
-        await withDiscardingTaskGroup { [file] group in
+        await withTaskGroup(of: Void.self) { [file] group in
             for peer in peers { group.addTask { await file.remember(peer, as: .receiver) } }
         }
         #expect(Set(try await file.read().entries.map(\.peer)) == Set(peers))

@@ -111,10 +111,13 @@ private struct Interface {
     }
 
     func time(ticks: UInt64) -> CaptureTime? {
-        guard let ticksPerSecond,
-            let seconds = Int64(exactly: Int128(ticks / ticksPerSecond) + Int128(offsetSeconds))
-        else { return nil }
-        let nanoseconds: UInt128 = UInt128(ticks % ticksPerSecond) * 1_000_000_000 / UInt128(ticksPerSecond)
+        guard let ticksPerSecond else { return nil }
+        let (whole, fraction) = ticks.quotientAndRemainder(dividingBy: ticksPerSecond)
+        // The distance from the offset to the largest time always fits 64 bits without a sign.
+        guard whole <= UInt64(bitPattern: .max &- offsetSeconds) else { return nil }
+        let seconds: Int64 = offsetSeconds &+ Int64(bitPattern: whole)
+        let nanoseconds: UInt64 = ticksPerSecond.dividingFullWidth(fraction.multipliedFullWidth(by: 1_000_000_000))
+            .quotient
         return CaptureTime(seconds: seconds, nanoseconds: Int64(nanoseconds))
     }
 }

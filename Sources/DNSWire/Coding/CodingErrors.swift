@@ -1,7 +1,9 @@
 /// What is wrong with a message, and at which byte.
 public struct DNSDecodingError: Error, Hashable, Sendable, CustomStringConvertible {
     /// The kinds of fault.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Reason: Hashable, Sendable {
         /// The message has fewer bytes than a header.
         case truncatedHeader(length: Int)
@@ -62,7 +64,9 @@ extension DNSDecodingError.Reason: CustomStringConvertible {
 }
 
 /// Why a message cannot be written.
+#if compiler(>=6.2.3)
 @nonexhaustive
+#endif
 public enum DNSEncodingError: Error, Hashable, Sendable, CustomStringConvertible {
     /// A section has more than 65,535 entries.
     case tooManyEntries(count: Int)

@@ -101,7 +101,9 @@ extension DNSName: Hashable {
 }
 
 /// The rule that a would-be name breaks.
+#if compiler(>=6.2.3)
 @nonexhaustive
+#endif
 public enum DNSNameError: Error, Hashable, Sendable, CustomStringConvertible {
     /// A label has no bytes, as between the dots of `a..b`.
     case emptyLabel

@@ -1,5 +1,7 @@
 /// The type and content of a record. Values are equal when they mean the same, however they were laid out.
+#if compiler(>=6.2.3)
 @nonexhaustive
+#endif
 public enum RecordData: Hashable, Sendable {
     /// An A or an AAAA record, by the family of the address.
     case address(InternetAddress)

@@ -24,7 +24,7 @@ extension TXTRecord {
         }
 
         /// The value as text, or `nil` for a flag or a value that is not UTF-8.
-        public var text: String? { value.flatMap { String(validating: $0, as: UTF8.self) } }
+        public var text: String? { value.flatMap { String(exactlyUTF8: $0) } }
 
         fileprivate func validatedString() throws(TXTRecordError) -> [UInt8] {
             let separator: UInt8 = UInt8(ascii: "=")

@@ -50,7 +50,9 @@ public struct TXTRecord: Hashable, Sendable {
 }
 
 /// The rule that a would-be TXT record breaks.
+#if compiler(>=6.2.3)
 @nonexhaustive
+#endif
 public enum TXTRecordError: Error, Hashable, Sendable, CustomStringConvertible {
     /// A pair has nothing before its `=`.
     case emptyKey

@@ -14,3 +14,9 @@ package final class Guarded<Value>: @unchecked Sendable {
         return try body(&value)
     }
 }
+
+extension Guarded where Value: Sendable {
+    package var current: Value { withLock { $0 } }
+
+    package func set(_ newValue: Value) { withLock { $0 = newValue } }
+}

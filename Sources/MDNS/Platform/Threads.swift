@@ -40,8 +40,8 @@ package func startThread(_ body: @escaping @Sendable () -> Void) throws(SystemEr
     #endif
 }
 
-/// A plain mutex. `Mutex` inherits priority on Linux, which makes every contended unlock a hand-off through the
-/// kernel, and Thread Sanitizer cannot see it.
+/// A plain mutex. `Mutex` needs iOS 18. On Linux it inherits priority, which makes every contended unlock a hand-off
+/// through the kernel, and Thread Sanitizer cannot see it.
 package final class ThreadLock: @unchecked Sendable {
     private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
 

@@ -24,7 +24,9 @@ public enum AckLink {
 /// Why a link could not be made, has ended, or refuses a message.
 public struct AckLinkError: Error, Hashable, Sendable, CustomStringConvertible {
     /// The cause.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Code: Hashable, Sendable {
         /// No server of the type was discovered in time.
         case notDiscovered

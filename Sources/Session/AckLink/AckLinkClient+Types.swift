@@ -38,7 +38,9 @@ extension AckLinkClient {
     }
 
     /// Where a link stands. `disconnected` and `failed` are final.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum State: Hashable, Sendable {
         /// Looking for the server, or greeting it.
         case connecting
@@ -61,7 +63,9 @@ extension AckLinkClient {
     }
 
     /// Something that happened on a link.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// The link has entered this state.
         case state(State)

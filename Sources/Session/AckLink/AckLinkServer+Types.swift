@@ -47,7 +47,9 @@ extension AckLinkServer {
     }
 
     /// Why a server no longer counts a client.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum DisconnectReason: Hashable, Sendable {
         /// The client said goodbye.
         case left
@@ -58,7 +60,9 @@ extension AckLinkServer {
     }
 
     /// Something that happened at a server.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// The server can be discovered under this name. It comes again after a rename.
         case published(name: String)

@@ -39,7 +39,9 @@ public struct CallError: Error, Hashable, Sendable, CustomStringConvertible {
     }
 
     /// What went wrong.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Cause: String, Hashable, Sendable {
         /// The deadline has passed.
         case timedOut

@@ -3,7 +3,9 @@
 /// It can start and stop at any time, and stopping it leaves sessions connected.
 public final class PeerAdvertiser: @unchecked Sendable {
     /// What happens to an advertiser.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Sendable {
         /// The service is visible under this instance name. It comes again after a rename.
         case published(name: String, port: UInt16)

@@ -3,7 +3,9 @@
 /// It can start and stop at any time, and stopping it leaves sessions connected.
 public final class PeerBrowser: @unchecked Sendable {
     /// A change among the nearby peers. Unread changes to one peer merge, so a slow reader sees only the outcome.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Hashable, Sendable {
         /// A peer has appeared.
         case found(NearbyPeer)

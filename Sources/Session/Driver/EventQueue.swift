@@ -107,7 +107,7 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     }
 
     // Apps call through generic code, whose metadata look-ups would cost more than the rest of a message.
-    @specialized(where Element == PeerSession.Event)
+    @_specialize(where Element == PeerSession.Event)
     @inline(never)
     func take(for reader: Reader, isOver: inout Bool) -> Element? {
         loop.withLock {

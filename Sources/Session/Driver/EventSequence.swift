@@ -15,7 +15,7 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
         }
 
         /// The next event, without leaving the caller's actor if one is waiting.
-        @specialized(where Element == PeerSession.Event)
+        @_specialize(where Element == PeerSession.Event)
         public mutating func next(isolation actor: isolated (any Actor)?) async -> Element? {
             var isOver: Bool = false
             let (queue, reader) = (readership.queue, readership.reader)

@@ -1,4 +1,3 @@
-import Synchronization
 import VicinityLibc
 
 /// Keeps a reader's thread awake for an answer that is only microseconds away, since waking it would take longer.
@@ -9,7 +8,7 @@ final class ReplySpin {
     private static let longest: TimeSpan = .microseconds(400)
     private static let quickAnswersNeeded: Int = 3
 
-    private let isOver: Atomic<Bool> = Atomic(false)
+    private let isOver: Guarded<Bool> = Guarded(false)
     // Each message touches these, and no access to them spans a call.
     @exclusivity(unchecked) private var hasSent: Bool = false
     @exclusivity(unchecked) private var waitStart: Instant?
@@ -24,7 +23,7 @@ final class ReplySpin {
         defer { hasSent = false }
         waitStart = hasSent ? now : nil
         guard hasSent, quickAnswers >= Self.quickAnswersNeeded else { return nil }
-        isOver.store(false, ordering: .relaxed)
+        isOver.set(false)
         return now + Self.longest
     }
 
@@ -34,10 +33,10 @@ final class ReplySpin {
     }
 
     /// Call without the lock, so that the reader does not wake up only to wait for it.
-    func stop() { isOver.store(true, ordering: .relaxed) }
+    func stop() { isOver.set(true) }
 
     func spin(until deadline: Instant) {
         // Yielding lets the loop's thread have this core.
-        while !isOver.load(ordering: .relaxed), SystemClock.now < deadline { sched_yield() }
+        while !isOver.current, SystemClock.now < deadline { sched_yield() }
     }
 }

@@ -1,9 +1,7 @@
-import Synchronization
-
 /// Lets long blocking work see that its task has been cancelled or its channel has ended.
 final class Interruption: Sendable {
     private let stream: PeerStream?
-    private let isCancelled: Atomic<Bool> = Atomic(false)
+    private let isCancelled: Guarded<Bool> = Guarded(false)
 
     private init(stream: PeerStream?) { self.stream = stream }
 
@@ -15,12 +13,12 @@ final class Interruption: Sendable {
         return try await withTaskCancellationHandler {
             try await BlockingWork.run { try work(interruption) }
         } onCancel: {
-            interruption.isCancelled.store(true, ordering: .relaxed)
+            interruption.isCancelled.set(true)
         }
     }
 
     func check() throws {
-        if isCancelled.load(ordering: .relaxed) { throw CancellationError() }
+        if isCancelled.current { throw CancellationError() }
         if let failure = stream?.failure { throw failure }
     }
 

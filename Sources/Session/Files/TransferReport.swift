@@ -17,7 +17,9 @@ public struct TransferReport: Hashable, Sendable {
     /// Something that has been left out.
     public struct Skipped: Hashable, Sendable {
         /// Why something is left out.
+        #if compiler(>=6.2.3)
         @nonexhaustive
+        #endif
         public enum Reason: String, Hashable, Sendable, CustomStringConvertible {
             /// A link that leads out of its folder, is named and leads nowhere, or cannot be made at the receiver.
             case symbolicLink
@@ -51,7 +53,9 @@ public struct TransferReport: Hashable, Sendable {
     /// Something that has arrived under another name.
     public struct Renamed: Hashable, Sendable {
         /// Why a name was changed.
+        #if compiler(>=6.2.3)
         @nonexhaustive
+        #endif
         public enum Reason: String, Hashable, Sendable, CustomStringConvertible {
             /// Something else has that name.
             case taken

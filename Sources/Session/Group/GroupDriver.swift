@@ -14,7 +14,8 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     private var comparisons: [(id: ConnectionID, credentials: PeerCredentials)] = []
     private var decisions: [ConnectionID: Task<Void, Never>] = [:]
     private var contextMakers: [PeerID: Task<Void, Never>] = [:]
-    private weak var list: NearbyPeerList?
+    /// Brings the app's `NearbyPeerList` up to date, once it has asked for one.
+    private var refreshList: (@MainActor () -> Void)?
     private var isListStale: Bool = false
 
     /// Call without the lock.
@@ -151,17 +152,20 @@ final class GroupDriver: PortAudience, @unchecked Sendable {
     // MARK: The picker
 
     /// Call without the lock.
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @MainActor func keepUpToDate(_ list: NearbyPeerList) {
-        loop.withLock { self.list = list }
+        let refreshList: @MainActor () -> Void = { [weak self, weak list] in if let list { self?.refresh(list) } }
+        loop.withLock { self.refreshList = refreshList }
         refresh(list)
     }
 
     private func refreshListSoon() {
-        guard let list, !isListStale else { return }
+        guard let refreshList, !isListStale else { return }
         isListStale = true
-        loop.afterUnlock { Task { @MainActor in self.refresh(list) } }
+        loop.afterUnlock { Task { @MainActor in refreshList() } }
     }
 
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @MainActor private func refresh(_ list: NearbyPeerList) {
         let (records, invitations, codes) = loop.withLock {
             isListStale = false

@@ -1,6 +1,7 @@
 import Observation
 
 /// A group's peers and pending invitations, for a picker to bind to.
+@available(macOS 14, iOS 17, tvOS 17, *)
 @MainActor @Observable
 public final class NearbyPeerList {
     /// One row of a picker.

@@ -5,7 +5,9 @@
 /// releasing it closes it, as `close()` does.
 public final class PeerGroup: Sendable {
     /// What happens to a group. Messages and peer states are events of its session.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Event: Sendable {
         /// The local peer is visible under this instance name. It comes again after a rename or a resume.
         case published(name: String, port: UInt16)
@@ -26,7 +28,8 @@ public final class PeerGroup: Sendable {
     private let configuration: Configuration
     private let presence: GroupPresence
     private var loop: EventLoop { session.loop }
-    @MainActor private var list: NearbyPeerList?
+    /// The `NearbyPeerList`, whose type a stored property cannot name before iOS 17.
+    @MainActor private var list: AnyObject?
 
     /// Creates a group that has not started.
     public init(_ localPeer: LocalPeer, type: ServiceType, configuration: Configuration) throws(SessionError) {
@@ -48,8 +51,9 @@ public final class PeerGroup: Sendable {
     public var events: EventSequence<Event> { driver.events.sequence }
 
     /// The nearby peers with their states, and the pending invitations.
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @MainActor public var nearby: NearbyPeerList {
-        if let list { return list }
+        if let list = list as? NearbyPeerList { return list }
         let list = NearbyPeerList(peers: [])
         self.list = list
         driver.keepUpToDate(list)

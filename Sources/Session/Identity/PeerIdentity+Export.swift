@@ -23,7 +23,7 @@ extension PeerIdentity {
         self = try Self.envelope.open(exported, origin: origin, remedy: remedy) { fields, _ throws(SessionError) in
             let name = fields.dropFirst(KeyPair.keySize + 1)
             guard (1...63).contains(name.count), fields[KeyPair.keySize] == name.count,
-                let displayName = String(validating: name, as: UTF8.self)
+                let displayName = String(exactlyUTF8: name)
             else { return nil }
             return try PeerIdentity(privateKey: Array(fields.prefix(KeyPair.keySize)), displayName: displayName)
         }

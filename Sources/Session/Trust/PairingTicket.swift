@@ -1,7 +1,9 @@
 /// Lets its holder find one peer, be sure of its key, and become trusted by it. Keep it as secret as a password.
 public struct PairingTicket: Hashable, Sendable, Identifiable, CustomStringConvertible, CustomReflectable {
     /// How long a ticket works.
+    #if compiler(>=6.2.3)
     @nonexhaustive
+    #endif
     public enum Validity: Hashable, Sendable {
         /// For one peer, within this time.
         case once(within: Duration)

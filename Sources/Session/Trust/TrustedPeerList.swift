@@ -1,6 +1,7 @@
 import Observation
 
 /// The peers of a ``TrustStore``, for a picker or a settings screen to bind to.
+@available(macOS 14, iOS 17, tvOS 17, *)
 @MainActor @Observable
 public final class TrustedPeerList {
     /// The trusted peers, in the order of their pairing.

@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 import VicinityLibc
 
 /// `--handle NAME COMMAND`: answers each call by running a command. The limits hold for all peers together.
@@ -12,7 +11,7 @@ final class CallHandlers: Sendable {
     }
 
     private final class Cancellation: Sendable {
-        let isRequested: Atomic<Bool> = Atomic(false)
+        let isRequested: Guarded<Bool> = Guarded(false)
     }
 
     static let option: Option = Option(
@@ -22,8 +21,8 @@ final class CallHandlers: Sendable {
     private let commands: [String: String]
     private let limits: Limits
     private let runningCount: Watched<Int> = Watched(0)
-    private let outputBytes: Mutex<Int> = Mutex(0)
-    private let isStopping: Atomic<Bool> = Atomic(false)
+    private let outputBytes: Guarded<Int> = Guarded(0)
+    private let isStopping: Guarded<Bool> = Guarded(false)
 
     /// `words` are names and commands by turns.
     init(_ words: [String], limits: Limits = Limits()) throws(Failure) {
@@ -46,7 +45,7 @@ final class CallHandlers: Sendable {
 
     /// Returns once no command runs any more, even in a cancelled task.
     func stop() async {
-        isStopping.store(true, ordering: .relaxed)
+        isStopping.set(true)
         await Task { try? await runningCount.wait { $0 == 0 } }.value
     }
 
@@ -63,14 +62,14 @@ final class CallHandlers: Sendable {
         return await withTaskCancellationHandler {
             await BlockingWork.run { self.run(command, for: name, request, from: caller, cancellation) }
         } onCancel: {
-            cancellation.isRequested.store(true, ordering: .relaxed)
+            cancellation.isRequested.set(true)
         }
     }
 
     private func run(_ command: String, for name: String, _ request: Body, from caller: PeerID, _ cancel: Cancellation)
         -> CallReply
     {
-        func isWanted() -> Bool { !cancel.isRequested.load(ordering: .relaxed) && !isStopping.load(ordering: .relaxed) }
+        func isWanted() -> Bool { !cancel.isRequested.current && !isStopping.current }
         func failure(_ text: String) -> CallReply {
             Console.warn("the call \(name) from \(caller.displayName) has failed: \(text)")
             return CallReply(.failed, text)

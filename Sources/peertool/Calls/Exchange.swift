@@ -40,7 +40,7 @@ enum Exchange {
 
     /// One line that cannot act on a terminal. JSON stays JSON, with its numbers as they were written.
     static func line(for body: Body) -> String {
-        guard !body.isRaw, isJSON(body.bytes), let text = String(validating: body.bytes, as: UTF8.self) else {
+        guard !body.isRaw, isJSON(body.bytes), let text = String(exactlyUTF8: body.bytes) else {
             return String(escaping: body.bytes)
         }
         return text.unicodeScalars.reduce(into: "") { line, scalar in

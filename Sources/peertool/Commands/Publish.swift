@@ -70,7 +70,7 @@ enum PublishCommand {
     ) async throws {
         var (publisher, files, current) = (PlanPublisher(engine: engine, report: report), files, first)
         _ = try publisher.publish(first)
-        try await withThrowingDiscardingTaskGroup { checks in
+        try await ChildTasks.run { checks in
             var (handled, unchecked): (Int, Set<DNSName>) = (0, first.otherHosts)
             while true {
                 for host in unchecked.prefix(mostHostChecks) { checks.addTask { await warnIfSilent(host, engine) } }

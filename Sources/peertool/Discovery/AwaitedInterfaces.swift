@@ -1,5 +1,4 @@
 import MDNS
-import Synchronization
 
 /// Follows the interfaces that `--interface` names, so that a deadline can blame one that never became usable.
 enum AwaitedInterfaces {
@@ -8,7 +7,7 @@ enum AwaitedInterfaces {
         var problems: [String] = []
     }
 
-    private static let state: Mutex<State> = Mutex(State())
+    private static let state: Guarded<State> = Guarded(State())
 
     /// Such as "the interface 'eht0' never appeared (this machine has lo and eth0)".
     static var complaint: String? { state.withLock { $0.problems.isEmpty ? nil : $0.problems.listed("and") } }

@@ -1,5 +1,4 @@
 import MDNS
-import Synchronization
 
 /// Explains a look-up under `-4` or `-6` that gets no answer. A host without that family can say so only in the other.
 final class OtherFamilyCheck: Sendable {
@@ -10,7 +9,7 @@ final class OtherFamilyCheck: Sendable {
 
     private let target: ResolveCommand.Target
     private let configuration: MDNSEngine.Configuration
-    private let heardHost: Mutex<DNSName?> = Mutex(nil)
+    private let heardHost: Guarded<DNSName?> = Guarded(nil)
 
     init(target: ResolveCommand.Target, configuration: MDNSEngine.Configuration) {
         (self.target, self.configuration) = (target, configuration)

@@ -22,7 +22,7 @@ enum JSON: Sendable, Equatable {
 
     /// A string if the bytes are UTF-8, and `{"hex": ...}` otherwise.
     init(bytes: some Collection<UInt8>) {
-        self = String(validating: bytes, as: UTF8.self).map(JSON.string) ?? ["hex": .string(String(hex: bytes))]
+        self = String(exactlyUTF8: bytes).map(JSON.string) ?? ["hex": .string(String(hex: bytes))]
     }
 
     /// The bytes of a string or of `{"hex": ...}`.

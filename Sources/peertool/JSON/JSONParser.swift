@@ -87,7 +87,7 @@ private struct JSONParser {
             offset += 1
             if next == "\\" { content += try escapedScalar().utf8 } else { content.append(UInt8(next.value)) }
         }
-        guard let text = String(validating: content, as: UTF8.self) else { throw error("a string that is not UTF-8") }
+        guard let text = String(exactlyUTF8: content) else { throw error("a string that is not UTF-8") }
         offset += 1
         return text
     }

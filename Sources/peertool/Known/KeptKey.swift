@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// The identities that `send` and `receive` keep in the user's data folder, where `--identity` names no other.
 ///
@@ -12,7 +11,7 @@ enum KeptKey: Sendable {
     private static let mostNamesakes: Int = 64
     /// A receiver that has just been stopped is still saying its goodbyes.
     private static let patienceForOwnName: Duration = .seconds(1)
-    private static let heldName: Mutex<FileLock?> = Mutex(nil)
+    private static let heldName: Guarded<FileLock?> = Guarded(nil)
 
     static func path(ofReceiver name: String) -> String? { Home.dataFolder.map { "\($0)/\(stem(of: name)).id" } }
 

@@ -1,18 +1,17 @@
 import Session
-import Synchronization
 
 /// The file of known peers, which several commands may read and change at once. It is replaced whole, so only
 /// writers take the lock.
 struct KnownPeersFile: Sendable {
     private static let name: String = "known-peers"
     private static let lockPatience: Duration = .seconds(10)
-    private static let hasWarned: Atomic<Bool> = Atomic(false)
+    private static let hasWarned: Guarded<Bool> = Guarded(false)
 
     /// It is `nil` for a user without a home.
     var folder: String? = Home.dataFolder
 
     static func warnOfNoMemory(_ cause: String) {
-        guard !hasWarned.exchange(true, ordering: .relaxed) else { return }
+        guard !hasWarned.withLock({ exchange(&$0, with: true) }) else { return }
         Console.warn("\(cause); going on, but no key of this run is remembered (XDG_DATA_HOME names another folder)")
     }
 

@@ -34,7 +34,7 @@ func sendLinkInput(_ send: (String) async throws -> Void) async throws {
     var number: Int = 0
     while let line = try await lines.next() {
         number += 1
-        guard let text = String(validating: line, as: UTF8.self) else {
+        guard let text = String(exactlyUTF8: line) else {
             Console.warn("line \(number) was not sent: it is not UTF-8")
             continue
         }

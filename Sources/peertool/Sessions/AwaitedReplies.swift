@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// `connect --wait N`. Its `--timeout` counts from the last thing that was sent.
 final class AwaitedReplies: Sendable {
@@ -7,7 +6,7 @@ final class AwaitedReplies: Sendable {
     private let limit: Duration?
     private let progress: Watched<Conversation.Progress>
     /// It is `nil` during a send.
-    private let idleSince: Mutex<ContinuousClock.Instant?> = Mutex(.now)
+    private let idleSince: Guarded<ContinuousClock.Instant?> = Guarded(.now)
 
     init(count: Int, limit: Duration?, in conversation: Conversation) {
         self.count = count

@@ -71,7 +71,7 @@ final class Conversation: Sendable {
     func firstDeparture() async throws -> SessionError { try await progress.first(\.firstDeparture) }
 
     private func listen() async {
-        await withDiscardingTaskGroup { group in
+        await ChildTasks.run { group in
             var echoes: [PeerID: EchoQueue] = [:]
             var connected: Set<PeerID> = []
             let browser = behaviour.peerType.map { PeerBrowser(session.localPeer, type: $0) }

@@ -74,7 +74,7 @@ struct Host {
     }
 
     private func follow(with doorkeeper: Doorkeeper) async throws {
-        try await withThrowingDiscardingTaskGroup { group in
+        try await ChildTasks.run { group in
             for await event in advertiser.events {
                 switch event {
                 case .published(let name, let port):

@@ -17,11 +17,8 @@ enum Pipe {
     static func join(_ stream: PeerStream, in conversation: Conversation, endsWithPeer: Bool = false) async throws {
         try await explainingResets(of: stream) {
             try await withThrowingTaskGroup(of: Void.self) { group in
-                // Both loops only pass buffers on, so they can spare each buffer a thread hop.
-                group.addTask(executorPreference: PeerSession.networkExecutor) { try await sendInput(to: stream) }
-                try await withTaskExecutorPreference(PeerSession.networkExecutor) {
-                    try await writeOutput(from: stream)
-                }
+                group.addTask { try await onNetworkThread { try await sendInput(to: stream) } }
+                try await onNetworkThread { try await writeOutput(from: stream) }
                 defer { group.cancelAll() }
                 if endsWithPeer { return stream.finish() }
                 group.addTask {
@@ -32,6 +29,12 @@ enum Pipe {
             }
             try await stream.finishAndFlush()
         }
+    }
+
+    /// A loop that only passes buffers on can spare each buffer a thread hop.
+    private static func onNetworkThread(_ loop: () async throws -> Void) async throws {
+        guard #available(macOS 15, iOS 18, tvOS 18, visionOS 2, *) else { return try await loop() }
+        try await withTaskExecutorPreference(PeerSession.networkExecutor, operation: loop)
     }
 
     private static func explainingResets(of stream: PeerStream, _ body: () async throws -> Void) async throws {

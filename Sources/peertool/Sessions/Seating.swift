@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// Finds a session for each accepted invitation.
 ///
@@ -19,7 +18,7 @@ final class Seating: Sendable {
 
     let main: Conversation
     private let configuration: PeerSession.Configuration
-    private let state: Mutex<State> = Mutex(State())
+    private let state: Guarded<State> = Guarded(State())
 
     init(main: Conversation, configuration: PeerSession.Configuration) {
         self.main = main

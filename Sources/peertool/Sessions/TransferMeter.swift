@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// The bar of a file or an offer while it is on its way, and its figures afterwards.
 final class TransferMeter: Sendable {
@@ -9,14 +8,14 @@ final class TransferMeter: Sendable {
         var nextDraw: Duration = .zero
     }
 
-    private static let active: Mutex<[TransferMeter]> = Mutex([])
+    private static let active: Guarded<[TransferMeter]> = Guarded([])
     private static let drawInterval: Duration = .milliseconds(100)
 
     /// It is `nil` until the receiver has accepted.
     let progress: Watched<TransferProgress?> = Watched(nil)
     private let name: String
     private let waitingNote: String?
-    private let state: Mutex<State> = Mutex(State())
+    private let state: Guarded<State> = Guarded(State())
 
     /// `waitingNote` stands in for the bar until the receiver has accepted.
     init(name: String, waitingNote: String? = nil) {

@@ -1,11 +1,11 @@
 import Dispatch
-import Synchronization
+import MDNS
 
 /// A thread for calls that can block for ever, such as a read from a terminal. Cancelling abandons the call.
 struct BlockingWorker: Sendable {
     /// The result of one call. It stays available to the next waiter if one is cancelled.
     final class Job<Value: Sendable>: Sendable {
-        private let state: Mutex<(value: Value?, waiter: CheckedContinuation<Value?, Never>?)> = Mutex((nil, nil))
+        private let state: Guarded<(value: Value?, waiter: CheckedContinuation<Value?, Never>?)> = Guarded((nil, nil))
 
         var isDone: Bool { state.withLock { $0.value != nil } }
 

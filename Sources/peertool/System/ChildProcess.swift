@@ -1,5 +1,4 @@
 import MDNS
-import Synchronization
 import VicinityLibc
 
 #if canImport(FoundationEssentials)
@@ -18,7 +17,7 @@ struct ChildProcess {
     }
 
     /// A child must not inherit another's pipe between its making and its close-on-exec flag.
-    private static let spawning: Mutex<Void> = Mutex(())
+    private static let spawning: Guarded<Void> = Guarded(())
     private static let timeToEnd: Duration = .seconds(1)
     private static let longestPollMilliseconds: Int32 = 20
 

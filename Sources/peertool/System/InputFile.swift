@@ -1,5 +1,4 @@
 import MDNS
-import Synchronization
 import VicinityLibc
 
 /// A file or standard input, read off the cooperative pool. One task reads at a time; a cancelled read loses nothing.
@@ -13,7 +12,7 @@ final class InputFile: Sendable {
     let isTerminal: Bool
     private let descriptor: Int32
     private let worker: BlockingWorker = BlockingWorker(name: "input")
-    private let current: Mutex<Read?> = Mutex(nil)
+    private let current: Guarded<Read?> = Guarded(nil)
 
     private init(descriptor: Int32, name: String) {
         (self.descriptor, self.name, isTerminal) = (descriptor, name, isatty(descriptor) == 1)

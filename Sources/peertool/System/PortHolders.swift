@@ -39,6 +39,6 @@ enum PortHolders {
     private static func target(ofLink path: String) -> String? {
         var buffer: [CChar] = [CChar](repeating: 0, count: 64)
         let count: Int = readlink(path, &buffer, buffer.count)
-        return count > 0 ? String(validating: buffer[..<count], as: UTF8.self) : nil
+        return count > 0 ? String(exactlyUTF8: buffer[..<count].map { UInt8(truncatingIfNeeded: $0) }) : nil
     }
 }

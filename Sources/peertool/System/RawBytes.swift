@@ -5,7 +5,7 @@ extension String {
 
     /// `rawBytes` gives the same bytes back.
     init(keepingRawBytes bytes: some Collection<UInt8>) {
-        if let text = String(validating: bytes, as: UTF8.self), !text.hasRawBytes {
+        if let text = String(exactlyUTF8: bytes), !text.hasRawBytes {
             self = text
             return
         }

@@ -1,4 +1,4 @@
-import Synchronization
+import MDNS
 import VicinityLibc
 
 /// A file, or standard input, read to its end and closed.
@@ -20,7 +20,7 @@ struct WholeFile: Sendable {
     }
 
     var lines: InputLines {
-        let unread: Mutex<[UInt8]?> = Mutex(bytes)
+        let unread: Guarded<[UInt8]?> = Guarded(bytes)
         return InputLines(name: name, limit: Self.limit) { unread.withLock { $0.take() } }
     }
 

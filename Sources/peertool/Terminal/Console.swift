@@ -1,4 +1,4 @@
-import Synchronization
+import MDNS
 
 /// All of peertool's output: whole lines, written at once, above the live region.
 enum Console {
@@ -8,29 +8,29 @@ enum Console {
         var isFinished: Bool = false
     }
 
-    private static let state: Mutex<State> = Mutex(State())
+    private static let state: Guarded<State> = Guarded(State())
     /// A pipe has a lock of its own, so that a reader that stalls holds up neither the log nor the signals.
-    private static let pipeIsOpen: Mutex<Bool> = Mutex(true)
-    private static let brokenFiles: Mutex<[OutputFile]> = Mutex([])
-    private static let json: Atomic<Bool> = Atomic(false)
-    private static let dataGoesToStandardError: Atomic<Bool> = Atomic(false)
+    private static let pipeIsOpen: Guarded<Bool> = Guarded(true)
+    private static let brokenFiles: Guarded<[OutputFile]> = Guarded([])
+    private static let json: Guarded<Bool> = Guarded(false)
+    private static let dataGoesToStandardError: Guarded<Bool> = Guarded(false)
 
-    static var printsJSON: Bool { json.load(ordering: .relaxed) }
+    static var printsJSON: Bool { json.current }
 
     /// Whether standard error is a terminal that can show the live region.
     static var canDraw: Bool { OutputFile.standardError.isCapableTerminal && Terminal.isInForeground }
 
-    static func configure(json isOn: Bool) { json.store(isOn, ordering: .relaxed) }
+    static func configure(json isOn: Bool) { json.set(isOn) }
 
     /// Leaves standard output to a byte stream.
-    static func sendDataToStandardError() { dataGoesToStandardError.store(true, ordering: .relaxed) }
+    static func sendDataToStandardError() { dataGoesToStandardError.set(true) }
 
     /// A line of data, on standard output.
     static func print(_ line: StyledText) { print(lines: [line]) }
     static func print(json: JSON) { print(StyledText(verbatim: json.description)) }
 
     static func print(lines: [StyledText]) {
-        let file: OutputFile = dataGoesToStandardError.load(ordering: .relaxed) ? .standardError : .standardOutput
+        let file: OutputFile = dataGoesToStandardError.current ? .standardError : .standardOutput
         if file.isTerminal || file == .standardError { return state.withLock { write(lines, to: file, &$0) } }
         pipeIsOpen.withLock { if $0 { put(text(of: lines, for: file), in: file) } }
     }

@@ -19,7 +19,7 @@ extension String {
 
     /// Like `escaped`, with each byte that is not UTF-8 as `\xff`.
     init(escaping bytes: some Collection<UInt8>) {
-        if let text = String(validating: bytes, as: UTF8.self) {
+        if let text = String(exactlyUTF8: bytes) {
             self = text.escaped
             return
         }
@@ -27,7 +27,7 @@ extension String {
         var rest: ArraySlice<UInt8> = Array(bytes)[...]
         while let first = rest.first {
             let length: Int = Swift.max(1, (~first).leadingZeroBitCount)
-            if let scalar = String(validating: rest.prefix(length), as: UTF8.self)?.unicodeScalars.first {
+            if let scalar = String(exactlyUTF8: rest.prefix(length))?.unicodeScalars.first {
                 appendEscaped(scalar)
                 rest = rest.dropFirst(length)
             } else {

@@ -42,7 +42,7 @@ enum Key: Equatable, Sendable {
         if first < 0x20 || first == 0x7f { return (controls[first] ?? .unknown, 1) }
         let length: Int = max(1, (~first).leadingZeroBitCount)
         if length <= 4, bytes.count < length, bytes.dropFirst().allSatisfy(UTF8.isContinuation) { return nil }
-        let scalar: Unicode.Scalar? = String(validating: bytes.prefix(length), as: UTF8.self)?.unicodeScalars.first
+        let scalar: Unicode.Scalar? = String(exactlyUTF8: bytes.prefix(length))?.unicodeScalars.first
         return scalar.map { ($0.actsOnTerminal ? .unknown : .text($0), length) } ?? (.unknown, 1)
     }
 

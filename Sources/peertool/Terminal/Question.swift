@@ -1,12 +1,11 @@
 import MDNS
-import Synchronization
 
 /// A yes-or-no question, answered on standard input. Cancelling its task takes it off the screen.
 struct Question: Sendable {
     private static let screen: AsyncSemaphore = AsyncSemaphore(limit: 1)
     /// Input that goes on giving other words is not a person's.
     private static let mostSlips: Int = 10
-    private static let pipedLines: Mutex<InputLines> = Mutex(InputLines(.standardInput, limit: 4096))
+    private static let pipedLines: Guarded<InputLines> = Guarded(InputLines(.standardInput, limit: 4096))
 
     let rows: [StyledText]
     let prompt: String

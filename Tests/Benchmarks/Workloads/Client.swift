@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// One encrypted connection to `serve`, for one measurement.
 struct Client: Sendable {
@@ -34,13 +33,13 @@ struct Client: Sendable {
         let end: ContinuousClock.Instant = .now + idleFor
         let idle: [Duration] = try await roundTrips(pause: pause) { .now < end }
 
-        let size: Atomic<UInt64> = Atomic(0)
-        let isSending: Atomic<Bool> = Atomic(true)
+        let size: Guarded<UInt64> = Guarded(0)
+        let isSending: Guarded<Bool> = Guarded(true)
         let start: ContinuousClock.Instant = .now
-        async let loaded: [Duration] = roundTrips(pause: pause) { isSending.load(ordering: .relaxed) }
-        try await session.sendFile(at: path, to: server) { size.store($0.totalBytes, ordering: .relaxed) }
-        let fileRate: Double = Double(size.load(ordering: .relaxed)) / (.now - start).seconds
-        isSending.store(false, ordering: .relaxed)
+        async let loaded: [Duration] = roundTrips(pause: pause) { isSending.current }
+        try await session.sendFile(at: path, to: server) { size.set($0.totalBytes) }
+        let fileRate: Double = Double(size.current) / (.now - start).seconds
+        isSending.set(false)
         let slow: Double = percentile(99, of: try await loaded)
         await session.close()
         return ["idle": percentile(99, of: idle), "loaded": slow, "fileRate": fileRate]

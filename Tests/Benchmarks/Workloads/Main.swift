@@ -11,8 +11,9 @@ enum Main {
         """
 
     static func main() async throws {
-        let usesNetworkThread: Bool = CommandLine.arguments.last == "--on-network-thread"
-        try await withTaskExecutorPreference(usesNetworkThread ? PeerSession.networkExecutor : nil) { try await run() }
+        guard CommandLine.arguments.last == "--on-network-thread" else { return try await run() }
+        guard #available(macOS 15, iOS 18, tvOS 18, visionOS 2, *) else { throw Failure("that needs macOS 15") }
+        try await withTaskExecutorPreference(PeerSession.networkExecutor) { try await run() }
     }
 
     @concurrent

@@ -14,7 +14,7 @@ func serve(port: UInt16, savingIn folder: String) async throws -> KeyValuePairs<
     let session: PeerSession = PeerSession(localPeer)
     let advertiser: PeerAdvertiser = try PeerAdvertiser(localPeer, type: ServiceType("bench"), port: port)
     try advertiser.start()
-    try await withThrowingDiscardingTaskGroup { group in
+    try await withThrowingTaskGroup(of: Void.self) { group in
         group.addTask {
             for await case .invitation(let invitation) in advertiser.events {
                 try await invitation.accept(into: session)
@@ -35,6 +35,7 @@ func serve(port: UInt16, savingIn folder: String) async throws -> KeyValuePairs<
             default: break
             }
         }
+        try await group.waitForAll()
     }
     return [:]
 }

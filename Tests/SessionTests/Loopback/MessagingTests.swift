@@ -21,6 +21,7 @@ struct MessagingTests {
         }
     }
 
+    @available(macOS 15, iOS 18, tvOS 18, visionOS 2, *)
     @Test func bothEndsCanRunOnTheNetworkThread() async throws {
         try await Node.withConnectedPair { bob, alice in
             let echoing = Task(executorPreference: PeerSession.networkExecutor) {

@@ -230,11 +230,12 @@ struct OfferTests {
         let source = try scratch.write([1], to: "a")
         try await FilePair.with { [inbox] pair in
             let sends = (0..<500).map { pair.send(source, named: "\($0)") }
-            try await withThrowingDiscardingTaskGroup { group in
+            try await withThrowingTaskGroup(of: Void.self) { group in
                 for _ in sends {
                     let file = try await pair.nextOffer()
                     group.addTask { try await file.save(in: inbox) }
                 }
+                try await group.waitForAll()
             }
             for send in sends { try await send.value }
         }

@@ -188,6 +188,7 @@ struct PairingTests {
         }
     }
 
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @Test @MainActor func aPickerGetsTheCodeThatAnInviterIsComparing() async throws {
         let shown = Shared<String?>(nil)
         let policy = SecurityPolicy { credentials in

@@ -125,6 +125,7 @@ struct PeerGroupTests {
         await close(host, guest)
     }
 
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @MainActor @Test func theListShowsPeersStatesAndInvitationsAndNotifiesObservers() async throws {
         let host = try Device(network.peer("host"), inviting: .nobody, accepting: .ask)
         let (list, hasChanged) = (host.group.nearby, Shared(false))

@@ -232,6 +232,7 @@ struct TrustStoreTests {
         #expect(store.tickets.count == 1)
     }
 
+    @available(macOS 14, iOS 17, tvOS 17, *)
     @Test @MainActor func aListFollowsTheStore() async throws {
         let store = TrustStore()
         let list = TrustedPeerList(store)

@@ -42,7 +42,7 @@ struct AckLinkKeywords: Sendable {
 
     /// Like existing peers, this finds a keyword anywhere. The first one counts, so a device's name cannot act as one.
     func read(_ datagram: [UInt8]) -> Datagram {
-        guard datagram.count <= AckLink.maximumMessageLength, let text = String(validating: datagram, as: UTF8.self)
+        guard datagram.count <= AckLink.maximumMessageLength, let text = String(exactlyUTF8: datagram)
         else { return .junk }
         guard let (word, rest) = firstKeyword(in: datagram) else { return .text(text) }
         switch word {

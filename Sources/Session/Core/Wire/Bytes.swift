@@ -47,7 +47,7 @@ struct FieldReader {
 
     /// A length byte and that much valid, non-empty UTF-8.
     mutating func name() throws(SessionError) -> String {
-        guard let name = String(validating: try array(Int(integer(UInt8.self))), as: UTF8.self), !name.isEmpty else {
+        guard let name = String(exactlyUTF8: try array(Int(integer(UInt8.self)))), !name.isEmpty else {
             throw .violation("a name is empty or not UTF-8")
         }
         return name

@@ -56,7 +56,7 @@ extension Parcel.Head {
         (isRaw, isRepeat, isLatest) = (flags & 1 != 0, flags & 2 != 0, flags & 4 != 0)
         subject = try reader.integer()
         amount = try reader.integer()
-        guard let text = String(validating: try reader.take(Int(reader.integer(UInt8.self))), as: UTF8.self) else {
+        guard let text = String(exactlyUTF8: try reader.take(Int(reader.integer(UInt8.self)))) else {
             throw .violation("the name of a call or topic is not UTF-8")
         }
         name = text

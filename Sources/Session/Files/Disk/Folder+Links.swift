@@ -7,7 +7,7 @@ extension Folder {
     func target(ofLink name: EntryName) throws(SystemError) -> String? {
         var buffer = [CChar](repeating: 0, count: Self.longestTarget)
         let length = try systemCall("readlink") { readlinkat(descriptor, name.characters, &buffer, Self.longestTarget) }
-        return String(validating: buffer[..<length], as: UTF8.self)
+        return String(exactlyUTF8: buffer[..<length].map { UInt8(truncatingIfNeeded: $0) })
     }
 
     /// Fails if the name is taken.

@@ -8,7 +8,7 @@ extension FieldReader {
 
     /// It can be empty, or hold any text.
     mutating func path() throws(SessionError) -> String {
-        guard let path = String(validating: try array(Int(integer(UInt16.self))), as: UTF8.self) else {
+        guard let path = String(exactlyUTF8: try array(Int(integer(UInt16.self)))) else {
             throw .violation("a path in an offer is not UTF-8")
         }
         return path

@@ -23,7 +23,7 @@ final class WakeWatch: Sendable {
             // A return to the foreground shows in both ways.
             for await _ in stream where last.map({ $0.duration(to: .now) > Self.shortestSleep }) ?? true {
                 last = .now
-                onWake()
+                await queue.perform(onWake)
             }
         }
         tick(since: .now)

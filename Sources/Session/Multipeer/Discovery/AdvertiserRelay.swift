@@ -26,7 +26,7 @@ final class AdvertiserRelay: Sendable {
             if let self { self.owner.value.object?.restart(replacing: self) }
         }
         wakeWatch.update { $0 = watch }
-        device.queue.read(advertiser.events) { self.handle($0) }
+        device.queue.read(advertiser.events) { event in await device.queue.perform { self.handle(event) } }
     }
 
     var isWorking: Bool { !hasFailed.value }
@@ -48,9 +48,9 @@ final class AdvertiserRelay: Sendable {
             device.invitationBegan(from: invitation.peer)
             device.queue.task { [self] in
                 await haveBrowsersReportInviter(of: invitation)
-                present(invitation)
+                await device.queue.perform { self.present(invitation) }
                 _ = await invitation.waitUntilEnded()
-                device.invitationEnded(from: invitation.peer)
+                await device.queue.perform { self.device.invitationEnded(from: invitation.peer) }
             }
         case .failed(let error):
             hasFailed.update { $0 = true }
@@ -70,7 +70,7 @@ final class AdvertiserRelay: Sendable {
         let deadline = ContinuousClock.now + min(Self.timeToBeFound, invitation.timeout / 2)
         while !unaware.isEmpty, invitation.isPending, .now < deadline { try? await Task.sleep(for: Self.lookInterval) }
         guard invitation.isPending else { return }
-        for browser in unaware { browser.reportInviter(invitation.peer) }
+        for browser in unaware { await device.queue.perform { browser.reportInviter(invitation.peer) } }
     }
 
     private func present(_ invitation: Invitation) {

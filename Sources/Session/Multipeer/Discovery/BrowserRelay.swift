@@ -28,7 +28,7 @@ final class BrowserRelay: @unchecked Sendable {
         let watch = WakeWatch(on: device.queue) { [weak self] in self?.refreshAll() }
         wakeWatch.update { $0 = watch }
         device.add(self)
-        device.queue.read(browser.events) { self.handle($0) }
+        device.queue.read(browser.events) { event in await device.queue.perform { self.handle(event) } }
     }
 
     var isRunning: Bool { !hasStopped.value }

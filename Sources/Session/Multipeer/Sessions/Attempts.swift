@@ -17,7 +17,7 @@ final class Attempts: Sendable {
             running.lastNumber += 1
             let number = running.lastNumber
             // The app may block every other thread while it waits for the peer.
-            let task = Task.detached(executorPreference: PeerSession.networkExecutor) {
+            let task = Task.onNetworkThread {
                 await work()
                 self.running.update { $0.tasks[number] = nil }
                 didEnd()

@@ -164,17 +164,21 @@ final class SessionRelay: @unchecked Sendable {
         case .message(let message):
             // A sender says "done", or leaves, as soon as its completion handler has run.
             await resources.finishing.wait(for: message.sender)
-            tell(about: message.sender) { $0.session($1, didReceive: Data(message.bytes), fromPeer: $2) }
+            await device.queue.perform {
+                self.tell(about: message.sender) { $0.session($1, didReceive: Data(message.bytes), fromPeer: $2) }
+            }
         case .state(let peer, let state):
             if case .notConnected = state { await resources.underWay.wait(for: peer) }
-            note(state, of: peer)
+            await device.queue.perform { self.note(state, of: peer) }
         case .stream(let source):
             let bytes = IncomingBytes(from: source)
             await headStart.wait(for: bytes)
-            let (stream, name) = (PeerInputStream(bytes), ChannelName.decode(source.name))
-            tell(about: source.peer) { $0.session($1, didReceive: stream, withName: name, fromPeer: $2) }
+            await device.queue.perform {
+                let (stream, name) = (PeerInputStream(bytes), ChannelName.decode(source.name))
+                self.tell(about: source.peer) { $0.session($1, didReceive: stream, withName: name, fromPeer: $2) }
+            }
         case .file(let file):
-            receive(file)
+            await device.queue.perform { self.receive(file) }
         case .offer:
             // One file then comes as `.file`, which `decline()` would prevent. Several are declined.
             break

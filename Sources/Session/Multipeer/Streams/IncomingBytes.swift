@@ -23,7 +23,7 @@ final class IncomingBytes: @unchecked Sendable {
         // Foundation's streams run one way.
         source.finish()
         // The app may block every other thread in `read`.
-        Task.detached(executorPreference: PeerSession.networkExecutor) { await self.fill(room: room) }
+        Task.onNetworkThread { await self.fill(room: room) }
     }
 
     var hasBytes: Bool { condition.withLock { !unread.isEmpty } }

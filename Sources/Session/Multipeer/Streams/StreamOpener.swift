@@ -54,7 +54,7 @@ private final class Line: Sendable {
 
     private func send(_ bytes: OutgoingBytes, over stream: PeerStream) {
         // The app may block every other thread in `write`.
-        Task.detached(executorPreference: PeerSession.networkExecutor) {
+        Task.onNetworkThread {
             await bytes.send(over: stream)
             self.change { $0.open.removeAll { $0 === bytes } }
         }

@@ -1,5 +1,4 @@
 import Session
-import Synchronization
 
 /// A virtual clock, and the work that is due on it. Only `now` may be used from several threads at once.
 final class Agenda: VirtualTime {
@@ -8,11 +7,11 @@ final class Agenda: VirtualTime {
         let work: () -> Void
     }
 
-    private let nanoseconds: Atomic<Int64> = Atomic(0)
+    private let nanoseconds: Guarded<Int64> = Guarded(0)
     /// The latest first, and among those of one time the one that was made last.
     private var appointments: [Appointment] = []
 
-    var now: Instant { Instant(nanoseconds: nanoseconds.load(ordering: .relaxed)) }
+    var now: Instant { Instant(nanoseconds: nanoseconds.current) }
 
     func schedule(at time: Instant, _ work: @escaping () -> Void) {
         var (low, high) = (0, appointments.count)
@@ -44,5 +43,5 @@ final class Agenda: VirtualTime {
 
     func clear() { appointments = [] }
 
-    private func move(to time: Instant) { nanoseconds.store(max(now, time).nanoseconds, ordering: .relaxed) }
+    private func move(to time: Instant) { nanoseconds.set(max(now, time).nanoseconds) }
 }

@@ -9,7 +9,7 @@ nonisolated(unsafe) var globalExecutorHook: UInt
 ///
 /// A test starts its tasks with a plain `Task` or `async let`, so no executor preference could reach them all. The
 /// runtime's hook for replacing the global executor does. Jobs of other tests go on to the real one untouched.
-final class JobRouter: TaskExecutor {
+final class JobRouter: Sendable {
     private typealias Enqueue = @convention(thin) (UnownedJob) -> Void
     private typealias Hook = @convention(thin) (UnownedJob, Enqueue) -> Void
 
@@ -52,12 +52,6 @@ final class JobRouter: TaskExecutor {
     /// What `work` wakes is the activity's.
     func run(as activity: Activity, _ work: () -> Void) { Self.run(in: Lineage(of: [activity]), work) }
 
-    /// A task that yields comes back here, without passing the hook.
-    func enqueue(_ job: consuming ExecutorJob) {
-        let job = UnownedJob(job)
-        if !take(job) { globalConcurrentExecutor.enqueue(ExecutorJob(job)) }
-    }
-
     private var isOnMainQueue: Bool { DispatchQueue.getSpecific(key: mainQueueKey) == true }
 
     private static var currentTask: UInt? { withUnsafeCurrentTask { $0.map { unsafeBitCast($0, to: UInt.self) } } }
@@ -75,9 +69,16 @@ final class JobRouter: TaskExecutor {
     private func take(_ job: UnownedJob) -> Bool {
         guard let lineage = lineage(ofJob: unsafeBitCast(job, to: UInt.self)) else { return false }
         let queue: DispatchQueue? = lineage.isCertain ? lineage.activities.first(where: \.isStepping)?.queue : nil
-        (queue ?? .global()).async(
-            execute: counted(in: lineage) { job.runSynchronously(on: self.asUnownedTaskExecutor()) })
+        (queue ?? .global()).async(execute: counted(in: lineage) { self.execute(job) })
         return true
+    }
+
+    private func execute(_ job: UnownedJob) {
+        if #available(macOS 15, iOS 18, tvOS 18, visionOS 2, *) {
+            return job.runSynchronously(on: asUnownedTaskExecutor())
+        }
+        // Two words of zero are the runtime's name for its global executor.
+        job.runSynchronously(on: unsafeBitCast((0, 0), to: UnownedSerialExecutor.self))
     }
 
     private func escort(_ work: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
@@ -108,5 +109,14 @@ final class JobRouter: TaskExecutor {
         Lineage.current = lineage
         work()
         Lineage.current = nil
+    }
+}
+
+@available(macOS 15, iOS 18, tvOS 18, visionOS 2, *)
+extension JobRouter: TaskExecutor {
+    /// A task that yields comes back here, without passing the hook.
+    func enqueue(_ job: consuming ExecutorJob) {
+        let job = UnownedJob(job)
+        if !take(job) { globalConcurrentExecutor.enqueue(ExecutorJob(job)) }
     }
 }

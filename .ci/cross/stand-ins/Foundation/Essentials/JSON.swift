@@ -1,9 +1,9 @@
-open class JSONEncoder {
+open class JSONEncoder: @unchecked Sendable {
     public init()
     open func encode<T: Encodable>(_ value: T) throws -> Data
 }
 
-open class JSONDecoder {
+open class JSONDecoder: @unchecked Sendable {
     public init()
     open func decode<T: Decodable>(_ type: T.Type, from data: Data) throws -> T
 }
