@@ -20,7 +20,8 @@ public struct CallContext: Sendable {
 
 /// An error for a handler to throw, whose text the caller gets. Other errors may hold private details, and stay here.
 public struct CallFailure: Error, Hashable, Sendable {
-    let text: String
+    /// What the caller is told.
+    public let text: String
 
     /// Creates a failure. The caller gets the first 512 bytes of the text.
     public init(_ text: String) { self.text = text }

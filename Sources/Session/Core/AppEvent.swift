@@ -19,6 +19,9 @@ enum AppEvent {
     indirect case callAnswered(CallID, Result<Body, CallError>)
     /// The subscription has a value or has ended, where before it had neither.
     case updatesWaiting(SubscriptionID)
+    indirect case layerBytes(SessionID, String, [UInt8], from: PeerID)
+    /// There is evidence that the peer's process has ended, and is not just out of reach.
+    indirect case died(SessionID, PeerID)
     /// The session has no more events.
     case sessionEnded(SessionID)
     /// The core has forgotten the session.

@@ -52,6 +52,9 @@ package enum ProtocolLimits {
     static let unreadBytesOfDepartedPeers: Int = 64 << 20
     /// Peers whose unconfirmed messages the next flush will report.
     static let unreportedLosses: Int = 256
+    /// Of one peer's streams for layers: what is not written yet, and what a layer has not read.
+    static let waitingLayerBytes: Int = 128 << 20
+    static let layerPieceSize: Int = 16 << 10
     static let awayMembers: Int = 64
     static let rememberedSeries: Int = 1024
     /// Peers whose restart a session would notice, and members that a group would tell what they have missed.
@@ -80,6 +83,8 @@ package enum ProtocolLimits {
     static let heartbeatSlack: TimeSpan = .milliseconds(500)
     static let resumptionDialInterval: TimeSpan = .milliseconds(250)
     static let resumptionGrace: TimeSpan = .seconds(2)
+    /// Refusals are evidence of death only this soon after a connection has broken.
+    static let deathWindow: TimeSpan = .seconds(3)
     /// How long an interrupted conversation keeps a new invitation from the same peer waiting.
     static let challengePatience: TimeSpan = .seconds(1)
 

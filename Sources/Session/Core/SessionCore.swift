@@ -40,6 +40,7 @@ final class SessionCore {
 
     func poll() -> Output? { context.takeOutput() }
     func makeSerial<Kind>() -> Serial<Kind> { context.makeSerial() }
+    func makeRandomNumber() -> UInt64 { UInt64(bigEndianBytes: context.randomBytes(8)) }
 
     func advance(to now: Instant) {
         context.now = now

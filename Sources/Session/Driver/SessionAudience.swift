@@ -1,10 +1,11 @@
-/// Those who hear from one session: the readers of its events, the observers of its states, and its group.
+/// Those who hear from one session: the readers of its events, the observers of its states, its group and its layers.
 /// It belongs to the loop's lock.
 final class SessionAudience {
     let id: SessionID
     let events: EventQueue<PeerSession.Event>
     let approvePeer: (@Sendable (PeerCredentials) async -> Bool)?
     weak var group: GroupDriver?
+    private(set) var layers: [String: GroupLayer] = [:]
     private let loop: EventLoop
     private let transferTimeout: TimeSpan
     private let listBudget: ListBudget = ListBudget()
@@ -30,6 +31,18 @@ final class SessionAudience {
         events.append(.state(change.peer, change.state))
         observers.removeAll(where: \.isAbandoned)
         for observer in observers { observer.report(change) }
+        if change.state == .connected { tellLayers(.connected(change.peer)) }
+        if case .notConnected = change.state { tellLayers(.disconnected(change.peer)) }
+    }
+
+    func add(_ layer: GroupLayer, named name: String) throws(SessionError) {
+        guard !isFinished else { throw .sessionClosed }
+        guard layers[name] == nil else { throw SessionError(.invalidArgument, "the group shares \(name) already") }
+        layers[name] = layer
+    }
+
+    func tellLayers(_ input: GroupLayer.Input) {
+        for name in layers.keys.sorted() { layers[name]?.report(input) }
     }
 
     /// Keeps an app that only answers calls from filling up with the comings and goings that it never reads. Gives the
@@ -69,6 +82,8 @@ final class SessionAudience {
         events.finish()
         for observer in observers { observer.finish() }
         observers = []
+        tellLayers(.closed)
+        layers = [:]
     }
 }
 

@@ -209,6 +209,10 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             exchanges.answer(call, with: result)
         case .updatesWaiting(let subscription):
             exchanges.noteUpdatesWaiting(for: subscription)
+        case .layerBytes(let session, let name, let bytes, let peer):
+            sessions[session]?.layers[name]?.report(.bytes(bytes, from: peer))
+        case .died(let session, let peer):
+            sessions[session]?.tellLayers(.died(peer))
         case .callEnded(let call, let result):
             calls.removeValue(forKey: call)?.resume(with: result.mapError { $0 })
             if let goodbye = goodbyes.removeValue(forKey: call) { loop.afterUnlock { goodbye.end(with: result) } }

@@ -19,6 +19,7 @@ final class GroupPresence: @unchecked Sendable {
     private var wantsAdvertising: Bool = true
     private var wantsBrowsing: Bool = true
     private var wishCount: UInt64 = 0
+    private var startCount: UInt64 = 0
     private var isFollowingBrowser: Bool = false
     private var isClosed: Bool = false
 
@@ -37,6 +38,8 @@ final class GroupPresence: @unchecked Sendable {
     func start() throws(SessionError) {
         let wishes = try loop.withLock { () throws(SessionError) -> Wishes? in
             guard !isClosed else { throw SessionError(.closed, "the group is closed; make a new one") }
+            startCount += 1
+            session.audience.tellLayers(.resumed)
             guard port.number == nil else { return nil }
             _ = try port.open(owner: .group(session.id), audience: driver)
             followBrowser()
@@ -84,10 +87,15 @@ final class GroupPresence: @unchecked Sendable {
     }
 
     private func leave(_ command: (CallID) -> SessionCommand) async {
-        let goodbyes = loop.withLock {
+        let (layers, startsBefore) = loop.withLock { (session.audience.layers.sorted { $0.key < $1.key }, startCount) }
+        // A start that comes while the layers hand over wins.
+        for (_, layer) in layers { await layer.leave(unless: { startCount != startsBefore }) }
+        let goodbyes: Goodbye? = loop.withLock {
+            guard layers.isEmpty || startCount == startsBefore else { return nil }
             stopRunning()
             return session.driver.beginGoodbyes { .session(session.id, command($0)) }
         }
+        guard let goodbyes else { return }
         catchUpUnheard()
         await session.driver.waitForGoodbyes(goodbyes)
         await publisher.slot.waitUntilCaughtUp()

@@ -26,6 +26,7 @@ public final class PeerGroup: Sendable {
     private let configuration: Configuration
     private let presence: GroupPresence
     private var loop: EventLoop { session.loop }
+    var topology: PeerSession.Topology { configuration.session.topology }
     @MainActor private var list: NearbyPeerList?
 
     /// Creates a group that has not started.

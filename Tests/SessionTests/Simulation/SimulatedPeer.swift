@@ -276,6 +276,8 @@ final class SimulatedPeer: TransportClient {
         case .missed(_, _, let count):
             missedCounts.append(count)
             unread.append(event)
+        case .layerBytes, .died:
+            break
         case .callArrived, .runCancelled, .callAnswered, .updatesWaiting:
             Issue.record("calls and topics are tested on the test network")
         case .group(_, .undelivered(let report)):

@@ -7,18 +7,21 @@ enum ExchangeCommand {
     case publish(Body, topic: String, isLatest: Bool)
     case subscribe(SubscriptionID, topic: String)
     case unsubscribe(SubscriptionID)
+    case stream([UInt8], layer: String, to: PeerID)
 }
 
 /// One session's calls and topics. It hands each command, parcel and piece of news to the part that it is for.
 final class Exchanges {
     let subscriptions: Subscriptions
     private let peers: PeerTable
+    private let context: CoreContext
     private let incoming: IncomingCalls
     private let outgoing: OutgoingCalls
     private let publications: Publications
 
     init(with peers: PeerTable, settings: ConnectionSettings, context: CoreContext) {
         self.peers = peers
+        self.context = context
         incoming = IncomingCalls(from: peers, context: context)
         outgoing = OutgoingCalls(to: peers, incoming: incoming, context: context)
         publications = Publications(maximumQueuedBytes: settings.maximumQueuedBytes)
@@ -45,6 +48,8 @@ final class Exchanges {
         case .subscribe(let id, let topic):
             subscriptions.subscribe(id, to: topic, localValue: publications.current(on: topic))
         case .unsubscribe(let id): subscriptions.unsubscribe(id)
+        case .stream(let bytes, let layer, let peer):
+            peers.conversation(with: peer.fingerprint)?.stream(bytes, layer: layer)
         }
     }
 
@@ -59,6 +64,8 @@ final class Exchanges {
             case .unsubscribe: publications.receiveUnsubscribe(head.subject, in: conversation)
             case .taken: publications.receiveTaken(head, in: conversation)
             case .subscribed, .value, .ended: subscriptions.receive(parcel, in: conversation)
+            case .layer:
+                context.emit(.layerBytes(peers.inbox.sessionID, head.name, parcel.bytes, from: conversation.peer))
             case .unknown: break
             }
         }

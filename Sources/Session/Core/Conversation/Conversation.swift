@@ -111,6 +111,18 @@ final class Conversation {
         }
     }
 
+    func stream(_ bytes: [UInt8], layer: String) {
+        guard takesParcels else { return }
+        guard parcels.layerLane.reliableCost < ProtocolLimits.waitingLayerBytes else {
+            return carrier.close(.tooSlow, because: SessionError(.tooSlow, "\(peer.displayName) is too far behind"))
+        }
+        let size = min(max(maximumMessageSize, ProtocolLimits.reasonTextSize), ProtocolLimits.layerPieceSize)
+        for start in stride(from: 0, to: bytes.count, by: size) {
+            let piece = Array(bytes[start..<min(start + size, bytes.count)])
+            parcels.send(Parcel(.layer, 0, name: layer, body: Body(piece, isRaw: true)), in: parcels.layerLane)
+        }
+    }
+
     /// The app has taken messages.
     func didConsume(cost: Int) {
         if !isDraining { messages.didConsume(cost: cost) }

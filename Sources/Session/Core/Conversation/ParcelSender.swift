@@ -20,6 +20,8 @@ final class ParcelSender {
 
     /// For the small parcels that belong to no call or feed.
     let commonLane: Lane = Lane()
+    /// For the streams of all layers.
+    let layerLane: Lane = Lane()
     /// Values that wait for the subscriber's word before they get here.
     var heldCount: (reliable: Int, latest: Int) = (0, 0)
     private(set) var unwrittenReplyCount: Int = 0
@@ -117,6 +119,7 @@ final class ParcelSender {
         case .value:
             unwrittenReliableCount += change
             lane.reliableCost += change * parcel.body.cost
+        case .layer: lane.reliableCost += change * parcel.body.cost
         case .call, .cancel, .subscribe, .unsubscribe, .unknown: break
         }
     }

@@ -11,6 +11,8 @@ final class Resumption {
         var deadline: Instant
         /// Why the connection broke, if it has.
         var breakage: SessionError?
+        /// Whether the break came first, with no silence or change of address before it.
+        var isSudden: Bool = false
         /// Set while the peer's machine refuses our dials, and its own have not come.
         var deathDeadline: Instant?
         /// While the route is in doubt, the ping whose answer would clear it. Other bytes may have come before the doubt.
@@ -118,7 +120,9 @@ final class Resumption {
     }
 
     func noteBreak(of connection: Connection, because error: SessionError) {
+        let isSudden = interruption == nil && context.now - connection.lastHeard < settings.heartbeatTimeout / 2
         interrupt(connection, hearingAfter: context.now)
+        interruption?.isSudden = isSudden
         interruption?.breakage = error
         detach()
         judgeRefusals()
@@ -193,7 +197,15 @@ final class Resumption {
         if interruption.isReported { inbox.reportRestoration(of: peer, by: carrier.conversation) }
     }
 
+    /// Giving up on a live peer costs only a reconnection, but a layer may go on without a dead one. So this asks for more:
+    /// after a silence the peer may have moved or closed its port, and another program's answer says nothing of its process.
+    private var hasSeenDeath: Bool {
+        guard let interruption, interruption.isSudden, interruption.deathDeadline != nil else { return false }
+        return !routes.hasMetAnotherProgram && context.now - interruption.noticedAt < ProtocolLimits.deathWindow
+    }
+
     private func giveUp() {
+        if hasSeenDeath { context.emit(.died(carrier.session, peer)) }
         carrier.close(.silence, because: interruption?.breakage ?? .silence(of: peer.displayName, for: settings))
     }
 

@@ -19,6 +19,7 @@ struct ResumptionRoutes {
     init(port: UInt16) { self.port = port }
 
     var hasDialled: Bool { dialled != nil }
+    var hasMetAnotherProgram: Bool { !wrong.isEmpty }
 
     mutating func noteConnection(on route: OpenRoute, wasDialled: Bool, naming addresses: [InternetAddress]) {
         if wasDialled { dialled = route.route } else if dialled?.host != route.route.host { dialled = nil }

@@ -1,9 +1,10 @@
-/// One step of a call or a subscription. A large one travels in pieces, between those of others.
+/// One step of a call or a subscription, or a piece of a layer's stream.
+/// A large one travels in pieces, between those of others.
 struct Parcel: Equatable {
     enum Kind: UInt8 {
         /// A kind that a later version added.
         case unknown
-        case call, cancel, reply, subscribe, subscribed, unsubscribe, value, taken, ended
+        case call, cancel, reply, subscribe, subscribed, unsubscribe, value, taken, ended, layer
     }
 
     /// What every parcel's first frame holds. docs/protocol.md says what each kind means by it.
