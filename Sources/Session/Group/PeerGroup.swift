@@ -28,6 +28,7 @@ public final class PeerGroup: Sendable {
     private let configuration: Configuration
     private let presence: GroupPresence
     private var loop: EventLoop { session.loop }
+    var topology: PeerSession.Topology { configuration.session.topology }
     /// The `NearbyPeerList`, whose type a stored property cannot name before iOS 17.
     @MainActor private var list: AnyObject?
 
