@@ -40,7 +40,7 @@ extension PeerSession: PeerMessaging {
 
     nonisolated(nonsending) func send(_ message: OutgoingMessage, timeout: Duration?) async throws {
         try Task.checkCancellation()
-        if try sending({ () throws(SessionError) in try driver.sendIfThereIsRoom(message, in: id) }) { return }
+        if try loop.withLock({ () throws(SessionError) in try driver.sendIfThereIsRoom(message, in: id) }) { return }
         let task = TaskMark.current
         try await call { call in
             var message = message
@@ -50,18 +50,10 @@ extension PeerSession: PeerMessaging {
     }
 
     func enqueue(_ message: OutgoingMessage) throws(SessionError) {
-        try sending { () throws(SessionError) in try driver.enqueue(message, in: id) }
+        try loop.withLock { () throws(SessionError) in try driver.enqueue(message, in: id) }
     }
 
     private func sendIfSimple(_ bytes: [UInt8], to peer: PeerID) -> Bool {
-        sending { driver.sendIfSimple(bytes, to: peer.fingerprint, in: id) }
-    }
-
-    @inline(__always)
-    private func sending<Value, Failure: Error>(_ body: () throws(Failure) -> Value) throws(Failure) -> Value {
-        try loop.withLock { () throws(Failure) in
-            audience.events.replySpin.noteSend()
-            return try body()
-        }
+        loop.withLock { driver.sendIfSimple(bytes, to: peer.fingerprint, in: id) }
     }
 }

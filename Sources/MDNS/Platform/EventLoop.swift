@@ -29,6 +29,7 @@ package final class EventLoop: @unchecked Sendable {
     private var earliestTimer: Instant?
     private var wakePipe: (read: CInt, write: CInt)?
     private var isPolling: Bool = false
+    private var awakeUntil: Instant = .zero
     private var thread: pthread_t?
     #if DEBUG
     /// Written only with the lock held, so reading it is a race only for a thread that is about to trap.
@@ -100,6 +101,12 @@ package final class EventLoop: @unchecked Sendable {
         if isVirtual { return soon { self.afterUnlock(work) } }
         unlockedWork.append(work)
         wake()
+    }
+
+    /// Keeps the thread from falling asleep before then, if it is awake. Call with the lock held.
+    package func stayAwake(until time: Instant) {
+        assertLocked()
+        awakeUntil = time
     }
 
     /// Returns once the thread has left its current `poll`, which keeps closed sockets (and their ports) alive.
@@ -194,10 +201,10 @@ package final class EventLoop: @unchecked Sendable {
                 polled = watches
                 entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
             }
-            let timeout: CInt = pollTimeout
+            let (timeout, awakeUntil) = (pollTimeout, awakeUntil)
             isPolling = true
             release()
-            let readyCount: CInt = poll(&entries, nfds_t(entries.count), timeout)
+            let readyCount: CInt = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil)
             if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
             acquireFairly()
             isPolling = false
@@ -206,6 +213,16 @@ package final class EventLoop: @unchecked Sendable {
                 polled[index].handler?(Readiness(pollEvents: entries[index].revents))
             }
         }
+    }
+
+    private static func wait(for entries: inout [pollfd], timeout: CInt, awakeUntil: Instant) -> CInt {
+        while timeout != 0, SystemClock.now < awakeUntil {
+            // The task that has the answer to give may be waiting for this core.
+            sched_yield()
+            let readyCount: CInt = poll(&entries, nfds_t(entries.count), 0)
+            if readyCount != 0 { return readyCount }
+        }
+        return poll(&entries, nfds_t(entries.count), timeout)
     }
 
     private var pollTimeout: CInt {

@@ -22,7 +22,6 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
     @exclusivity(unchecked) var onTake: ((Element) -> Void)?
     /// Told, with the lock held, of each element that no loop has still to take.
     @exclusivity(unchecked) var onTakenByAll: ((Element) -> Void)?
-    let replySpin: ReplySpin = ReplySpin()
 
     init(on loop: EventLoop) { self.loop = loop }
 
@@ -39,10 +38,6 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
         guard !isFinished else { return }
         for index in readers.indices.dropFirst() { readers[index].append(copy element) }
         readers[0].append(element)
-        if replySpin.isWaiting {
-            replySpin.noteArrival(at: SystemClock.now)
-            loop.afterUnlock(replySpin.stop)
-        }
     }
 
     func removeAll(where shouldRemove: (Element) -> Bool) { rewrite { $0.removeAll(where: shouldRemove) } }
@@ -90,14 +85,10 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
         }
     }
 
-    nonisolated(nonsending) func next(for reader: Reader, maySpin: Bool) async -> Element? {
+    nonisolated(nonsending) func next(for reader: Reader) async -> Element? {
         var isOver: Bool = false
         while !isOver, !Task.isCancelled {
             if let element = take(for: reader, isOver: &isOver) { return element }
-            if maySpin, let deadline = spinDeadline(for: reader) {
-                replySpin.spin(until: deadline)
-                if let element = take(for: reader, isOver: &isOver) { return element }
-            }
             try? await loop.wait { (waiter: Waiter<Void>) in
                 guard reader.unread.isEmpty, !isFinished else { return waiter.resume(returning: ()) }
                 reader.waiters.enlist(waiter)
@@ -117,14 +108,6 @@ final class EventQueue<Element: Sendable>: @unchecked Sendable {
             onTake?(element)
             if wasLast { onTakenByAll?(element) }
             return element
-        }
-    }
-
-    private func spinDeadline(for reader: Reader) -> Instant? {
-        loop.withLock {
-            // The loop's thread has the answer to fetch.
-            guard reader.unread.isEmpty, !isFinished, !loop.isCurrentThread, !loop.isVirtual else { return nil }
-            return replySpin.beginWait(at: SystemClock.now)
         }
     }
 }

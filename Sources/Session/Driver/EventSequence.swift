@@ -11,7 +11,7 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
 
         /// The next event, or `nil` after the source has closed or the task is cancelled.
         public mutating func next() async -> Element? {
-            await readership.queue.next(for: readership.reader, maySpin: true)
+            await readership.queue.next(for: readership.reader)
         }
 
         /// The next event, without leaving the caller's actor if one is waiting.
@@ -20,8 +20,7 @@ public struct EventSequence<Element: Sendable>: AsyncSequence, Sendable {
             var isOver: Bool = false
             let (queue, reader) = (readership.queue, readership.reader)
             if !Task.isCancelled, let element = queue.take(for: reader, isOver: &isOver) { return element }
-            // An actor, the main one above all, has other work to do meanwhile.
-            return await queue.next(for: reader, maySpin: actor == nil)
+            return await queue.next(for: reader)
         }
     }
 

@@ -18,6 +18,7 @@ final class ConnectedSocket {
     private var writeFailure: SystemError?
     private var lastLook: (status: TCPStatus, writtenBytes: UInt64, time: Instant)?
     private var sizer: RationSizer = RationSizer()
+    private var rally: Rally = Rally()
     private var lastWrite: Instant = .zero
     private var hasReadSinceWrite: Bool = false
     private var bytesSincePoll: Int = 0
@@ -69,6 +70,8 @@ final class ConnectedSocket {
         writtenBytes += UInt64(count)
         lastWrite = SystemClock.now
         hasReadSinceWrite = false
+        rally.noteWrite(of: count, at: lastWrite)
+        if rally.isUnderWay { loop.stayAwake(until: lastWrite + Rally.longestWait) }
         return count
     }
 
@@ -117,6 +120,9 @@ final class ConnectedSocket {
             let count = try socket.receive(into: Self.readBuffer)
             if let count, count > 0 {
                 hasReadSinceWrite = true
+                let now: Instant = SystemClock.now
+                rally.noteRead(of: count, at: now)
+                if rally.isUnderWay { loop.stayAwake(until: now + Rally.longestWait) }
                 handler(.received(id, UnsafeMutableRawBufferPointer(rebasing: Self.readBuffer[..<count])))
             } else if count == 0 || writeFailure != nil {
                 handler(.ended(id, cause: writeFailure?.reason))

@@ -53,11 +53,11 @@ final class OutgoingCalls {
         func takeAdmitted() -> Pending? {
             while waitingSmall.first?.isAwaited == false { _ = waitingSmall.popFirst() }
             while waitingLarge.first?.isAwaited == false { _ = waitingLarge.popFirst() }
-            let admitted = [waitingSmall.first, waitingLarge.first].compactMap { $0 }.filter {
-                allowance.admits($0.size)
+            let small = waitingSmall.first.flatMap { allowance.admits($0.size) ? $0.id : nil }
+            if let large = waitingLarge.first, allowance.admits(large.size), small.map({ large.id < $0 }) ?? true {
+                return waitingLarge.popFirst()
             }
-            guard let oldest = admitted.min(by: { $0.id < $1.id }) else { return nil }
-            return Allowance.isLarge(oldest.size) ? waitingLarge.popFirst() : waitingSmall.popFirst()
+            return small == nil ? nil : waitingSmall.popFirst()
         }
     }
 
