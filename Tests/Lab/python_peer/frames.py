@@ -9,6 +9,7 @@ from typing import Any
 Frame = dict[str, Any]
 
 _TERMS = {"maximumMessageSize": "u32", "meshPort": "u16", "addresses": "addresses"}
+_HEAD = {"kind": "u8", "flags": "u8", "subject": "u64", "amount": "u64", "name": "name"}
 _CHANNEL_KINDS = {
     2: {"items": "u32", "files": "u32", "folders": "u32", "skipped": "u32", "size": "u64", "stamp": "32"},
 }
@@ -29,6 +30,9 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "reset": (14, {"channel": "u32", "reason": "u8", "text": "text"}),
     "reveal": (15, {"nonce": "32"}),
     "finishSeen": (16, {"channel": "u32"}),
+    "parcel": (17, {"number": "u32", "size": "u32", **_HEAD, "bytes": "rest"}),
+    "parcelMore": (18, {"number": "u32", "bytes": "rest"}),
+    "parcelDrop": (19, {"number": "u32"}),
     "datagramKey": (128, {"port": "u16", "key": "32"}),
     "probeSeen": (129, {}),
     "introduce": (130, {"fingerprint": "32", "meshPort": "u16", "addresses": "addresses"}),
@@ -37,10 +41,11 @@ _LAYOUTS: dict[str, tuple[int, dict[str, str]]] = {
     "receipt": (133, {"framesReceived": "u64", "messagesReceived": "u64"}),
     "series": (134, {"series": "u64", "first": "u64", "missed": "u64?"}),
     "ticket": (135, {"secret": "16"}),
+    "clock": (136, {"nanoseconds": "u64"}),
 }
 _NAMES = {number: name for name, (number, _) in _LAYOUTS.items()}
 TYPES = list(_LAYOUTS)
-NUMBERED = {_NAMES[number] for number in (*range(8, 15), 16, 130, 134)}
+NUMBERED = {_NAMES[number] for number in (*range(8, 15), *range(16, 20), 130, 134)}
 
 
 class ProtocolError(Exception):

@@ -47,6 +47,8 @@ class Peer(Connection):
     def __init__(self, tcp: socket.socket, party: Party, *, is_inviter: bool, port: int = 0) -> None:
         self.resumable = {"port": port, "token": os.urandom(16), "instance": os.urandom(16), "flags": 0}
         self.their_resumable: Frame = {}
+        self.terms = dict(TERMS)
+        self.their_terms: Frame = {}
         self.frames_received = 0
         self._last_receipt = (0, 0)
         self._messages: list[bytes] = []
@@ -57,22 +59,22 @@ class Peer(Connection):
 
     def invite(self, context: bytes = b"") -> None:
         self.send("resumable", **self.resumable)
-        self.send("invite", flags=0, timeoutMilliseconds=30_000, **TERMS)
+        self.send("invite", flags=0, timeoutMilliseconds=30_000, **self.terms)
         self.send("context", bytes=context)
         self.handshake.learn_nonce(self.expect("reveal")["nonce"])
-        self.expect("accept")
+        self.their_terms = self.expect("accept")
         self.their_resumable = self.expect("resumable")
         self.send("confirm")
 
     def await_invitation(self) -> bytes:
         """Returns the context. Answer with `accept` or `close`."""
-        self.expect("invite")
+        self.their_terms = self.expect("invite")
         self.send("reveal", nonce=self.handshake.nonce)
         return self.expect("context")["bytes"]
 
     def accept(self) -> None:
         self.send("resumable", **self.resumable)
-        self.send("accept", **TERMS)
+        self.send("accept", **self.terms)
         self.expect("confirm")
         self.their_resumable = self.expect("resumable")
 

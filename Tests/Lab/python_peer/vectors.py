@@ -40,15 +40,21 @@ def frame_vectors() -> list[dict[str, Any]]:
         frame("reset", channel=7, reason=4, text="the disk is full"),
         frame("reveal", nonce=_counting(2, 32)),
         frame("finishSeen", channel=5),
+        frame("parcel", number=9, size=70_000, kind=1, flags=3, subject=large, amount=5 << 32, name="zöom", bytes=b"a"),
+        frame("parcel", number=0x01020304, size=0, kind=8, flags=4, subject=7, amount=1, name="", bytes=b""),
+        frame("parcelMore", number=9, bytes=b"further"),
+        frame("parcelDrop", number=9),
         frame("datagramKey", port=5002, key=_counting(3, 32)),
         frame("probeSeen"),
         frame("introduce", fingerprint=_counting(4, 32), meshPort=4003, addresses=addresses),
         frame("resumable", port=4002, token=_counting(5, 16), instance=_counting(6, 16), flags=1),
+        frame("resumable", port=0, token=_counting(5, 16), instance=_counting(6, 16), flags=2),
         frame("resume", token=_counting(5, 16), generation=2, framesReceived=large, addresses=addresses),
         frame("receipt", framesReceived=large, messagesReceived=3),
         frame("series", series=large, first=12),
         frame("series", series=large, first=12, missed=783),
         frame("ticket", secret=_counting(7, 16)),
+        frame("clock", nanoseconds=large),
     ]
     assert {each["type"] for each in all_frames} == set(frames.TYPES)
     return [{"frame": each, "bytes": frames.encode(each)} for each in all_frames]

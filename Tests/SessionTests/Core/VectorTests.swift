@@ -116,6 +116,13 @@ private struct FrameFields: Decodable {
             frame = try .reset(channel: value("channel"), reason, text: value("text"))
         case "reveal": frame = try .reveal(nonce: bytes("nonce"))
         case "finishSeen": frame = try .finishSeen(channel: value("channel"))
+        case "parcel":
+            let head = try Parcel.Head(
+                kind: #require(Parcel.Kind(rawValue: try value("kind"))), subject: value("subject"),
+                amount: value("amount"), name: value("name"), isRaw: flag(1), isRepeat: flag(2), isLatest: flag(4))
+            frame = try .parcel(number: value("number"), size: value("size"), head, bytes("bytes")[...])
+        case "parcelMore": frame = try .parcelMore(number: value("number"), bytes("bytes")[...])
+        case "parcelDrop": frame = try .parcelDrop(number: value("number"))
         case "datagramKey": frame = try .datagramKey(port: value("port"), key: bytes("key"))
         case "probeSeen": frame = .probeSeen
         case "introduce":
@@ -125,7 +132,7 @@ private struct FrameFields: Decodable {
             frame = try .resumable(
                 ResumptionTerms(
                     port: value("port"), token: bytes("token"), instance: bytes("instance"),
-                    refusesWhileSuspended: flag(1)))
+                    refusesWhileSuspended: flag(1), takesParcels: flag(2)))
         case "resume":
             frame = try .resume(
                 Resume(
@@ -135,6 +142,7 @@ private struct FrameFields: Decodable {
         case "series":
             frame = try .series(value("series"), first: value("first"), missed: has("missed") ? value("missed") : 0)
         case "ticket": frame = try .ticket(secret: bytes("secret"))
+        case "clock": frame = try .clock(value("nanoseconds"))
         case let type:
             throw DecodingError.dataCorrupted(
                 .init(codingPath: decoder.codingPath, debugDescription: "no \(type) here"))
