@@ -117,6 +117,9 @@ public final class PeerSession: Sendable {
     /// The smoothed round-trip time to a connected peer, once a heartbeat has been answered.
     public func roundTripTime(to peer: PeerID) -> Duration? { status(of: peer)?.roundTripTime?.duration }
 
+    /// Whether the peer is connected, and has a version without calls and topics.
+    package func lacksCallsAndTopics(_ peer: PeerID) -> Bool { status(of: peer)?.lacksParcels ?? false }
+
     /// Invites the peer that listens at one of these addresses, and returns once it is connected.
     ///
     /// Cancel the task to withdraw the invitation. Inviting a connected peer changes nothing.

@@ -14,6 +14,7 @@ final class SessionCore {
         let credentials: PeerCredentials?
         let roundTripTime: TimeSpan?
         let isInterrupted: Bool
+        let lacksParcels: Bool
     }
 
     private let context: CoreContext
@@ -227,7 +228,8 @@ final class SessionCore {
         return PeerStatus(
             state: state, credentials: conversation?.credentials,
             roundTripTime: conversation?.carrier.connection?.roundTripTime,
-            isInterrupted: conversation?.resumption.isInterrupted == true)
+            isInterrupted: conversation?.resumption.isInterrupted == true,
+            lacksParcels: conversation?.takesParcels == false)
     }
 
     // MARK: Between the parts

@@ -32,9 +32,12 @@ enum SubscribeCommand {
             Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
         let subscriber = Subscriber(to: name, in: conversation.session)
         try await conversation.hold {
-            _ = try await inviter.invite(into: conversation.session)
+            let peer = try await inviter.invite(into: conversation.session)
             // So that no later event is shown before "connected".
             try await conversation.progress.wait { $0.firstPeer != nil }
+            guard !conversation.session.lacksCallsAndTopics(peer) else {
+                throw Failure(.declined, "\(peer.displayName) has no topics; it needs a later version of Vicinity")
+            }
             let printed = try await race(
                 { try await printValues(of: subscriber, topic: name, upTo: wanted, isRaw: arguments.has(raw)) },
                 {

@@ -12,6 +12,7 @@ from __future__ import annotations
 import itertools
 import socket
 import time
+from collections import Counter
 from enum import IntEnum
 
 from . import frames
@@ -39,6 +40,7 @@ class Status(IntEnum):
 
 class CallingPeer(Peer):
     def __init__(self, tcp: socket.socket, party: Party, *, is_inviter: bool, port: int = 0) -> None:
+        self.parcels_received: Counter[int] = Counter()  # by kind
         self._began: int | None = None
         self._readings: list[tuple[int, int]] = []  # their clock, and ours when that arrived
         self._joiner = Joiner()
@@ -89,9 +91,13 @@ class CallingPeer(Peer):
 
     def send_call(self, call: Parcel) -> None:
         """Without regard to the limits."""
-        with self._changed:
-            self._outgoing[call.subject] = len(call.body)
+        self.await_replies_to(call)
         self.send_parcel(call)
+
+    def await_replies_to(self, *calls: Parcel) -> None:
+        """Count these as under way, for a caller that sends their frames itself."""
+        with self._changed:
+            self._outgoing |= {call.subject: len(call.body) for call in calls}
 
     def cancel(self, number: int) -> None:
         self.send_parcel(Parcel(Kind.CANCEL, number))
@@ -140,6 +146,7 @@ class CallingPeer(Peer):
                 self._readings = [*self._readings[-7:], (arrived["nanoseconds"], time.monotonic_ns())]
             case "parcel" | "parcelMore" | "parcelDrop":
                 if parcel := self._joiner.add(arrived, self.terms["maximumMessageSize"]):
+                    self.parcels_received[parcel.kind] += 1
                     self._take(parcel)
             case _:
                 super()._act_on(arrived)

@@ -66,11 +66,11 @@ class Joiner:
         number = arrived["number"]
         if arrived["type"] == "parcel":
             self._begin(arrived, maximum_message_size)
-        elif number not in self._unfinished:
-            raise ProtocolError(f"{arrived['type']} without a parcel")
-        if arrived["type"] == "parcelDrop":
-            del self._unfinished[number]
+        elif arrived["type"] == "parcelDrop":
+            self._unfinished.pop(number, None)
             return None
+        elif number not in self._unfinished:
+            raise ProtocolError("more of a parcel that has not begun")
         parcel = self._unfinished[number]
         parcel.body += arrived["bytes"]
         if len(parcel.body) > parcel.size:

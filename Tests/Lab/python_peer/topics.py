@@ -137,9 +137,7 @@ class TopicPeer(CallingPeer):
         ours.unread.append(value)
 
     def _admit(self, number: int, topic: str) -> None:
-        if number in self._subscribers:
-            raise ProtocolError("a subscription that is under way already")
-        if len(self._subscribers) == MAXIMUM_SUBSCRIPTIONS:
+        if number in self._subscribers or len(self._subscribers) == MAXIMUM_SUBSCRIPTIONS:
             return self.end_subscription(number, Reason.TOO_MANY)
         self._subscribers[number] = _Subscriber(topic)
         self.send_parcel(Parcel(Kind.SUBSCRIBED, number, self._reliable_counts[topic]))

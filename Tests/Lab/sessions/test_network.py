@@ -4,12 +4,10 @@ import json
 import random
 import time
 
-import pytest
-
 import peertool
 from lab import polling
 from probes import Traffic
-from session_setup import IMPATIENT, PORT, advertise, chat, connect
+from session_setup import IMPATIENT, PORT, advertise, built, chat, connect
 from waiting import let_fault_last, paced
 
 
@@ -130,9 +128,7 @@ def test_a_link_too_slow_for_a_full_record_in_one_timeout_stays_up(lab, a, b):
 
 
 def test_closing_without_a_flush_delivers_everything_over_a_slow_link(a, b):
-    workloads = peertool.ROOT / ".build/debug/workloads"  # peertool itself always flushes
-    if not workloads.exists():
-        pytest.skip(f"{workloads} is missing: run 'swift build'")
+    workloads = built("workloads")  # peertool itself always flushes
     alice = advertise(a)
     throttle(b, "1500kbit")
     closing = json.loads(b.run([workloads, "send-and-close", f"{a.ipv4}:{PORT}", "250"], timeout=90).stdout)

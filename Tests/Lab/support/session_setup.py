@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import socket
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
+
+import pytest
 
 import peertool
 from lab import Host, Lab, polling
@@ -12,12 +15,21 @@ from peertool import PATIENCE, Program, Word
 from probes import inside
 from python_peer.handshake import Party
 from python_peer.peer import Peer
+from python_peer.topics import TopicPeer
 
 PORT = 4000
 MIB = 1 << 20
 IMPATIENT = ("--patience", 4)  # for a test that waits until a silent peer is dropped
 # A Python peer that names this port for resumptions is, once it drops its socket, gone at once like a dead process.
 CLOSED_PORT = 9
+
+
+def built(name: str) -> Path:
+    """Another of the package's programs."""
+    path = peertool.ROOT / ".build/debug" / name
+    if not path.exists():
+        pytest.skip(f"{path} is missing: run 'swift build'")
+    return path
 
 
 def advertise(host: Host, *flags: Word) -> Program:
@@ -69,6 +81,22 @@ def python_inviter(host: Host, target: Host, party: Party | None = None) -> Peer
 def python_receiver(listener: socket.socket, party: Party | None = None) -> Peer:
     """A Python peer that has accepted the next invitation."""
     peer = Peer(listener.accept()[0], party or Party(), is_inviter=False, port=CLOSED_PORT)
+    peer.await_invitation()
+    peer.accept()
+    return peer
+
+
+def python_caller(host: Host, target: Host, *, port: int = PORT, **terms: int) -> TopicPeer:
+    """As `python_inviter`, with calls and topics."""
+    peer = TopicPeer(dial(host, target, port), Party(), is_inviter=True, port=CLOSED_PORT)
+    peer.terms |= terms
+    peer.invite()
+    return peer
+
+
+def python_callee(listener: socket.socket) -> TopicPeer:
+    """As `python_receiver`, with calls and topics."""
+    peer = TopicPeer(listener.accept()[0], Party(), is_inviter=False, port=CLOSED_PORT)
     peer.await_invitation()
     peer.accept()
     return peer
