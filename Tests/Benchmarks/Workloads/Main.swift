@@ -6,7 +6,7 @@ enum Main {
     private static let usage: String = """
         usage: workloads decode HEX SECONDS | serve PORT FOLDER | round-trip ENDPOINT SECONDS \
         | messages ENDPOINT COUNT | under-load ENDPOINT SECONDS FILE | send-and-close ENDPOINT COUNT \
-        | download ENDPOINT WARM-UP SECONDS | serve-calls PORT FRAME-RATE \
+        | download ENDPOINT WARM-UP SECONDS | serve-calls PORT FRAME-RATE | serve-log PORT \
         | calls ENDPOINT IN-FLIGHT SECONDS | frames ENDPOINT SECONDS; each optionally followed by --on-network-thread
         """
 
@@ -31,6 +31,7 @@ enum Main {
                     after: .seconds(word(3) as Int), for: .seconds(word(4) as Int))
             case "send-and-close": try await Client(word(2)).measureClosing(afterSending: word(3))
             case "serve-calls": try await serveCalls(port: word(2), framesPerSecond: word(3))
+            case "serve-log": try await serveLog(port: word(2))
             case "calls": try await Remote(word(2)).measureCalls(inFlight: word(3), for: .seconds(word(4) as Double))
             case "frames": try await Remote(word(2)).measureFrames(for: .seconds(word(3) as Double))
             default: throw Failure(usage)

@@ -86,6 +86,9 @@ def test_a_call_does_not_run_after_its_deadline_even_if_it_came_in_time_and_lay_
     with python_caller(b, a) as python:
         assert python.call("touch", timeout=-1).amount == Status.LATE
         alice.process.send_signal(signal.SIGSTOP)
+        for _ in polling("every thread to stop"):
+            if all(") T " in each.read_text() for each in Path(f"/proc/{alice.process.pid}/task").glob("*/stat")):
+                break
         number = python.start_call("touch", timeout=0.5)
         alice.suspend(1)
         assert python.reply_to(number).amount == Status.LATE

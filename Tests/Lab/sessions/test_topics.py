@@ -1,9 +1,11 @@
 """Topics between Swift programs and the Python peer, which knows only what docs/protocol.md says."""
 
 import json
+import math
 import random
 import subprocess
 import unicodedata
+from contextlib import suppress
 
 import pytest
 
@@ -12,7 +14,7 @@ from lab import polling
 from peertool import Program
 from python_peer.calls import Status
 from python_peer.parcels import LATEST, RAW, Kind, Parcel
-from python_peer.topics import CREDIT, MAXIMUM_SUBSCRIPTIONS, Reason
+from python_peer.topics import CREDIT, MAXIMUM_SUBSCRIPTIONS, OVERHEAD, Reason
 from session_setup import MIB, PORT, built, listen, python_callee, python_caller
 from waiting import quiet_window
 
@@ -128,12 +130,13 @@ def test_a_value_without_credit_is_a_protocol_error(a, b):
     with listen(a) as listener:
         # Nobody reads this pipe, so the first value stops peertool from taking another.
         argv = [peertool.BINARY, "subscribe", "--address", f"{a.ipv4}:{PORT}", "news", "--raw"]
-        with b.popen(argv, stdout=subprocess.PIPE) as bob, python_callee(listener) as python:
+        b.popen(argv, stdout=subprocess.PIPE)
+        with python_callee(listener) as python:
             number = python.await_subscriber("news")
-            for _ in range(3):
-                python.send_parcel(Parcel(Kind.VALUE, number, body=bytes(CREDIT), flags=RAW))
+            with suppress(OSError):  # the second is too much already if the first has not been taken yet
+                for _ in range(3):
+                    python.send_parcel(Parcel(Kind.VALUE, number, body=bytes(CREDIT), flags=RAW))
             goodbye = python.expect("close")
-            bob.kill()
     assert (goodbye["reason"], "without credit" in goodbye["text"]) == (9, True)
 
 
@@ -173,6 +176,26 @@ def test_a_latest_value_waits_for_taken_and_none_follows_unsubscribe(a, b, camer
         python.send_parcel(Parcel(Kind.TAKEN, 99, flags=LATEST))
         quiet_window(0.5)
         assert python.parcels_received[Kind.VALUE] == 2
+
+
+def test_python_gets_every_reliable_value_from_its_subscription_on(a, b, log):
+    with python_caller(b, a) as python:
+        python.call("write", b'{"count": 3}')
+        lines = python.subscribe("log")
+        assert lines.earlier_values == 3
+        python.call("write", b'{"count": 500}')
+        assert [json.loads(python.next_value(lines).body) for _ in range(500)] == [f"{n:010000}" for n in range(500)]
+
+
+def test_a_subscriber_that_takes_nothing_is_ended_and_another_goes_on(a, b, log):
+    with python_caller(b, a) as python:
+        idle, busy = python.subscribe("log"), python.subscribe("log")
+        for _ in range(4):  # 20 MB in all
+            python.call("write", b'{"count": 500}')
+            assert all(python.next_value(busy) for _ in range(500))
+        python.wait("ended", lambda: idle.end is not None)
+        assert (idle.end, busy.end) == (Reason.TOO_FAR_BEHIND, None)
+        assert len(idle.unread) == math.ceil(CREDIT / (len(idle.unread[0].body) + OVERHEAD))
 
 
 def test_a_value_beyond_the_subscribers_terms_ends_the_subscription(a, b, camera):
