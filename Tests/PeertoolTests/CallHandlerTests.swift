@@ -7,7 +7,23 @@ struct CallHandlerTests {
     func answer(_ command: String, to request: [UInt8] = [], limits: CallHandlers.Limits = .init()) async throws
         -> CallReply
     {
-        try await CallHandlers(["x", command], limits: limits).answer("x", Body(request), from: peer("a\n$(b)", "ab"))
+        try await CallHandlers(["x", command], limits: limits).answer(call(request))
+    }
+
+    func call(_ request: [UInt8] = [], within time: TimeSpan = .seconds(600)) throws -> ArrivedCall {
+        ArrivedCall(
+            name: "x", body: Body(request), caller: try peer("a\n$(b)", "ab"), deadline: SystemClock.now + time)
+    }
+
+    @Test func noCommandStartsAfterItsDeadline() async throws {
+        #expect(try await CallHandlers(["x", "true"]).answer(call(within: .zero)).status == .late)
+    }
+
+    @Test func aReplyThatHasNotLeftCountsAsOutput() async throws {
+        let handlers = try CallHandlers(["x", "echo 123456"], limits: .init(outputBytes: 10))
+        let first = try await handlers.answer(call())
+        #expect(try await handlers.answer(call()).status == .failed)
+        #expect(first.status == .done)
     }
 
     @Test(arguments: [("echo 2", "2\n", false), ("echo two", "two\n", true), ("true", "", true)])
@@ -37,11 +53,8 @@ struct CallHandlerTests {
     }
 
     @Test func aCallBeyondTheLimitIsRefusedAndACancelledOneEnds() async throws {
-        let (handlers, caller) = (
-            try CallHandlers(["x", "sleep 600"], limits: .init(commands: 1)), try peer("a", "ab")
-        )
-        let first = try await race(
-            { await handlers.answer("x", Body(), from: caller) }, { await handlers.answer("x", Body(), from: caller) })
+        let (handlers, call) = (try CallHandlers(["x", "sleep 600"], limits: .init(commands: 1)), try call())
+        let first = try await race({ await handlers.answer(call) }, { await handlers.answer(call) })
         #expect(first.status == .busy)
     }
 

@@ -240,6 +240,14 @@ struct CallTests {
         withExtendedLifetime(browser) {}
     }
 
+    @Test func theLocalPeerHasTheSameLimitOnSize() async throws {
+        let game = try await players { $0.maximumMessageSize = 1000 }
+        let (alice, padding) = (game.alice, String(repeating: "x", count: 1000))
+        let request = try await game.failure { try await alice.call(Fetch(size: 0, padding: padding), to: alice.id) }
+        let reply = try await game.failure { try await alice.call(Fetch(size: 1001), to: alice.id) }
+        #expect([request?.outcome, reply?.outcome] == [.notRun, .failed])
+    }
+
     @Test func aHandlerMayCallBack() async throws {
         let game = try await players()
         game.bob.handle(Twice.self) { call, caller in try await game.bob.call(call, to: caller.peer) + 1 }

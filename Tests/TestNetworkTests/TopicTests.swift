@@ -109,6 +109,22 @@ struct TopicTests {
         #expect(early.all == Array(0..<11))
     }
 
+    @Test func aLatestValueThatIsTooLargeForASubscriberDoesNotEndItsLoop() async throws {
+        let game = try await Players()
+        var configuration = PeerGroup.Configuration(inviting: .everyone, accepting: .everyone)
+        configuration.session.maximumMessageSize = 1000
+        let small = try PeerGroup(game.network.peer("small"), type: ServiceType("test"), configuration: configuration)
+        try small.start()
+        let topic = PeerTopic<Data>("frames", delivery: .latest)
+        Task { for try await update in small.subscribe(to: topic) { seen.add(update.value.count) } }
+        for size in [1001, 1000] {
+            try game.alice.publish(Data(count: size), on: topic)
+            await game.network.advance(by: .seconds(5))
+        }
+        #expect(seen.all == [1000])
+        #expect(game.network.timeline.contains("a value of frames is too large for small"))
+    }
+
     @Test func aSubscriptionCoversPeersThatConnectLaterOrRestart() async throws {
         let game = try await Players()
         follow(latest, in: game.bob)

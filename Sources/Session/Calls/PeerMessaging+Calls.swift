@@ -9,8 +9,8 @@ extension PeerMessaging {
         @_inheritActorContext _ handler:
             @escaping @isolated(any) @Sendable (Call, CallContext) async throws -> Call.Reply
     ) {
-        session.setHandler(named: Call.name) { [driver = session.driver] body, caller in
-            await driver.run(body, from: caller, on: handler.isolation, handler)
+        session.setHandler(named: Call.name) { [driver = session.driver] call in
+            await driver.run(call, on: handler.isolation, handler)
         }
     }
 
@@ -19,8 +19,8 @@ extension PeerMessaging {
         _ type: Call.Type,
         @_inheritActorContext _ handler: @escaping @isolated(any) @Sendable (Call, CallContext) async throws -> Void
     ) where Call.Reply == NoReply {
-        session.setHandler(named: Call.name) { [driver = session.driver] body, caller in
-            await driver.run(body, from: caller, on: handler.isolation) { (call: Call, context) in
+        session.setHandler(named: Call.name) { [driver = session.driver] call in
+            await driver.run(call, on: handler.isolation) { (call: Call, context) in
                 try await handler(call, context)
                 return NoReply()
             }
@@ -55,12 +55,12 @@ extension PeerMessaging {
 
     /// Subscribes to what the local peer and every other peer publish on a topic, now and when they connect later.
     public func subscribe<Value>(to topic: PeerTopic<Value>) -> TopicUpdates<Value> {
-        TopicUpdates(of: topic.name, in: session)
+        TopicUpdates(of: topic, in: session)
     }
 }
 
 extension PeerSession {
-    package typealias Handler = @Sendable (_ request: Body, _ caller: PeerID) async -> CallReply
+    package typealias Handler = @Sendable (ArrivedCall) async -> CallReply
 
     package func setHandler(named name: String, _ handler: @escaping Handler) {
         loop.withLock {
@@ -93,12 +93,13 @@ extension PeerSession {
 extension SessionDriver {
     /// It runs on the handler's actor, so that a call which has waited for that actor past its deadline does not start.
     fileprivate func run<Call: PeerCall>(
-        _ body: Body, from caller: PeerID, on actor: isolated (any Actor)?,
+        _ arrived: ArrivedCall, on actor: isolated (any Actor)?,
         _ handler: nonisolated(nonsending) (Call, CallContext) async throws -> Call.Reply
     ) async -> CallReply {
+        let caller: PeerID = arrived.caller
         let call: Call
-        do { call = try body.decoded() } catch { return CallReply(.unreadable, Body.explain(error)) }
-        guard !Task.isCancelled else { return CallReply(.late) }
+        do { call = try arrived.body.decoded() } catch { return CallReply(.unreadable, Body.explain(error)) }
+        guard !Task.isCancelled, loop.now < arrived.deadline else { return CallReply(.late) }
         do { return CallReply(done: try Body(encoding: await handler(call, CallContext(peer: caller)))) } catch {
             if let failure = error as? CallFailure { return CallReply(.failed, failure.text) }
             guard !Task.isCancelled else { return CallReply(.stopped) }

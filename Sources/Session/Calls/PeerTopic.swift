@@ -17,6 +17,10 @@ public struct PeerTopic<Value: Codable & Sendable>: Sendable {
         self.name = name
         self.delivery = delivery
     }
+
+    fileprivate func subscribe(in session: PeerSession) -> Subscriber {
+        Subscriber(to: name, isLatest: delivery == .latest, in: session)
+    }
 }
 
 /// A value of a topic, with where it came from.
@@ -54,18 +58,18 @@ public struct TopicUpdates<Value: Codable & Sendable>: AsyncSequence, Sendable {
     }
 
     private let session: PeerSession
-    private let topic: String
+    private let topic: PeerTopic<Value>
     /// The first loop takes it over, and any further one subscribes anew.
     private let unclaimed: Guarded<Subscriber?>
 
-    init(of topic: String, in session: PeerSession) {
+    init(of topic: PeerTopic<Value>, in session: PeerSession) {
         self.session = session
         self.topic = topic
-        unclaimed = Guarded(Subscriber(to: topic, in: session))
+        unclaimed = Guarded(topic.subscribe(in: session))
     }
 
     /// Creates an iterator.
     public func makeAsyncIterator() -> AsyncIterator {
-        AsyncIterator(subscriber: unclaimed.withLock { $0.take() } ?? Subscriber(to: topic, in: session))
+        AsyncIterator(subscriber: unclaimed.withLock { $0.take() } ?? topic.subscribe(in: session))
     }
 }

@@ -4,12 +4,12 @@ package final class Subscriber: Sendable {
     private let topic: String
     private let id: SubscriptionID
 
-    package init(to topic: String, in session: PeerSession) {
+    package init(to topic: String, isLatest: Bool, in session: PeerSession) {
         self.session = session
         self.topic = topic
         id = session.loop.withLock {
             let id: SubscriptionID = session.driver.makeSerial()
-            session.driver.handle(.subscribe(id, topic: topic), in: session.id)
+            session.driver.handle(.subscribe(id, topic: topic, isLatest: isLatest), in: session.id)
             return id
         }
     }

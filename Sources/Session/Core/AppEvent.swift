@@ -14,7 +14,7 @@ enum AppEvent {
     indirect case channelOpened(StreamID, PeerID, ChannelHeader)
 
     case stream(StreamID, ChannelEvent)
-    indirect case callArrived(SessionID, RunID, CallRequest, from: PeerID)
+    indirect case callArrived(SessionID, RunID, ArrivedCall)
     case runCancelled(RunID)
     indirect case callAnswered(CallID, Result<Body, CallError>)
     /// The subscription has a value or has ended, where before it had neither.

@@ -201,8 +201,8 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
             sessions[session]?.events.append(.message(message))
         case .stream(let id, let event):
             if streams[id]?.object?.handle(event) == .ended { streams[id] = nil }
-        case .callArrived(let session, let run, let request, let caller):
-            exchanges.startRun(run, of: request, from: caller, in: session, for: self)
+        case .callArrived(let session, let run, let call):
+            exchanges.startRun(run, of: call, in: session, for: self)
         case .runCancelled(let run):
             exchanges.cancelRun(run)
         case .callAnswered(let call, let result):

@@ -71,7 +71,7 @@ final class ConnectedSocket {
         lastWrite = SystemClock.now
         hasReadSinceWrite = false
         rally.noteWrite(of: count, at: lastWrite)
-        if rally.isUnderWay { loop.stayAwake(until: lastWrite + Rally.longestWait) }
+        if rally.isUnderWay { loop.stayAwake(until: lastWrite + Rally.watchTime) }
         return count
     }
 
@@ -122,7 +122,7 @@ final class ConnectedSocket {
                 hasReadSinceWrite = true
                 let now: Instant = SystemClock.now
                 rally.noteRead(of: count, at: now)
-                if rally.isUnderWay { loop.stayAwake(until: now + Rally.longestWait) }
+                if rally.isUnderWay { loop.stayAwake(until: now + Rally.watchTime) }
                 handler(.received(id, UnsafeMutableRawBufferPointer(rebasing: Self.readBuffer[..<count])))
             } else if count == 0 || writeFailure != nil {
                 handler(.ended(id, cause: writeFailure?.reason))

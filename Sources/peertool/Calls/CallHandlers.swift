@@ -10,8 +10,23 @@ final class CallHandlers: Sendable {
         var outputBytes: Int = 64 << 20
     }
 
-    private final class Cancellation: Sendable {
-        let isRequested: Guarded<Bool> = Guarded(false)
+    /// One command's part of all output. It counts until the reply has left, which a caller can put off.
+    private final class Share: Sendable {
+        private let total: Guarded<Int>
+        private let own: Guarded<Int> = Guarded(0)
+
+        init(of total: Guarded<Int>) { self.total = total }
+
+        deinit { _ = add(-own.current) }
+
+        /// Gives the new total.
+        func add(_ count: Int) -> Int {
+            own.withLock { $0 += count }
+            return total.withLock { total in
+                total += count
+                return total
+            }
+        }
     }
 
     static let option: Option = Option(
@@ -40,7 +55,7 @@ final class CallHandlers: Sendable {
     }
 
     func install(in session: PeerSession) {
-        for name in commands.keys { session.setHandler(named: name) { await self.answer(name, $0, from: $1) } }
+        for name in commands.keys { session.setHandler(named: name) { await self.answer($0) } }
     }
 
     /// Returns once no command runs any more, even in a cancelled task.
@@ -49,8 +64,8 @@ final class CallHandlers: Sendable {
         await Task { try? await runningCount.wait { $0 == 0 } }.value
     }
 
-    func answer(_ name: String, _ request: Body, from caller: PeerID) async -> CallReply {
-        guard let command = commands[name] else { return CallReply(.noHandler) }
+    func answer(_ call: ArrivedCall) async -> CallReply {
+        guard let command = commands[call.name] else { return CallReply(.noHandler) }
         let hasRoom = runningCount.update { count in
             guard count < limits.commands else { return false }
             count += 1
@@ -58,18 +73,17 @@ final class CallHandlers: Sendable {
         }
         guard hasRoom else { return CallReply(.busy) }
         defer { runningCount.update { $0 -= 1 } }
-        let cancellation = Cancellation()
+        let isCancelled = Guarded(false)
         return await withTaskCancellationHandler {
-            await BlockingWork.run { self.run(command, for: name, request, from: caller, cancellation) }
+            await BlockingWork.run { self.run(command, for: call, unless: isCancelled) }
         } onCancel: {
-            cancellation.isRequested.set(true)
+            isCancelled.set(true)
         }
     }
 
-    private func run(_ command: String, for name: String, _ request: Body, from caller: PeerID, _ cancel: Cancellation)
-        -> CallReply
-    {
-        func isWanted() -> Bool { !cancel.isRequested.current && !isStopping.current }
+    private func run(_ command: String, for call: ArrivedCall, unless isCancelled: Guarded<Bool>) -> CallReply {
+        let (name, caller) = (call.name, call.caller)
+        func isWanted() -> Bool { !isCancelled.current && !isStopping.current && SystemClock.now < call.deadline }
         func failure(_ text: String) -> CallReply {
             Console.warn("the call \(name) from \(caller.displayName) has failed: \(text)")
             return CallReply(.failed, text)
@@ -86,17 +100,13 @@ final class CallHandlers: Sendable {
             return CallReply(.busy, "its command could not be started")
         }
         var output: [UInt8] = []
-        defer { outputBytes.withLock { $0 -= output.count } }
-        let ending = child.run(input: request.bytes, while: isWanted) { bytes in
+        let share = Share(of: outputBytes)
+        let ending = child.run(input: call.body.bytes, while: isWanted) { bytes in
             output += bytes
-            let total = outputBytes.withLock { total in
-                total += bytes.count
-                return total
-            }
-            return output.count <= limits.replyBytes && total <= limits.outputBytes
+            return share.add(bytes.count) <= limits.outputBytes && output.count <= limits.replyBytes
         }
         return switch ending {
-        case .exited(code: 0): CallReply(done: Exchange.reply(printedAs: output))
+        case .exited(code: 0): CallReply(done: Exchange.reply(printedAs: output), reservation: share)
         case .exited(let code): failure("its command exited with \(code)")
         case .killed(let signal): failure("its command was ended by signal \(signal)")
         case .abandoned: isWanted() ? failure("its command printed more than there is room for") : CallReply(.stopped)

@@ -30,7 +30,7 @@ enum SubscribeCommand {
         let conversation = Conversation(
             try await inviter.localPeer(), try arguments.sessionConfiguration(),
             Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
-        let subscriber = Subscriber(to: name, in: conversation.session)
+        let subscriber = Subscriber(to: name, isLatest: false, in: conversation.session)
         try await conversation.hold {
             let peer = try await inviter.invite(into: conversation.session)
             // So that no later event is shown before "connected".

@@ -288,3 +288,18 @@ def test_a_callee_that_dies_leaves_the_outcome_unknown(a, b):
             python.next_call()
     bob.wait(8)
     assert bob.all("noReply", outcome="unknown", reason="notConnected")
+
+
+def test_a_repeat_does_not_run_again_after_another_program_with_the_same_key_has_called(a, b):
+    runs, party = a.dir / "runs", Party()
+    alice = advertise(a, "--handle", "count", f"echo >> {runs}")
+    statuses = []
+    for instance, number, flags in [(b"A", 5, 0), (b"B", 1, 0), (b"A", 5, REPEAT)]:
+        with CallingPeer(dial(b, a), party, is_inviter=True, port=CLOSED_PORT) as python:
+            python.resumable["instance"] = instance * 16
+            python.invite()
+            python.send_call(Parcel(Kind.CALL, number, python.deadline(30), "count", b"{}", flags))
+            statuses.append(python.reply_to(number).amount)
+        alice.wait_for("state", state="notConnected")
+    assert statuses == [Status.DONE, Status.DONE, Status.FORGOTTEN]
+    assert runs.read_text() == "\n\n"

@@ -1,7 +1,16 @@
-/// A call as the app makes it, and as a handler gets it.
+/// A call as the app makes it.
 struct CallRequest {
     let name: String
     let body: Body
+}
+
+/// A call as its handler gets it.
+package struct ArrivedCall: Sendable {
+    package let name: String
+    package let body: Body
+    package let caller: PeerID
+    /// The handler must not start from then on. Its cancellation can come later, as after the process was suspended.
+    package let deadline: Instant
 }
 
 /// How a call has ended at the side that was called.
@@ -13,10 +22,13 @@ package struct CallReply: Sendable {
     let status: Status
     /// The reply, or a text that says more about the status.
     let body: Body
+    /// Whatever accounts for the body's memory. It is released once the reply has been written or dropped.
+    private(set) var reservation: (any AnyObject & Sendable)?
 
-    package init(done body: Body) {
+    package init(done body: Body, reservation: (any AnyObject & Sendable)? = nil) {
         status = .done
         self.body = body
+        self.reservation = reservation
     }
 
     package init(_ status: Status, _ text: String = "") {
@@ -43,7 +55,7 @@ package struct CallReply: Sendable {
             case .unreadable: (.notRun, .unreadable, "could not be read by")
             case .busy: (.notRun, .limitExceeded, "found too many calls running at")
             case .late: (.notRun, .timedOut, "came too late to")
-            case .stopped: (.unknown, .timedOut, "ran out of time at")
+            case .stopped: (.unknown, .timedOut, "was stopped, by its deadline or a goodbye, at")
             case .forgotten: (.unknown, .notConnected, "may have run, but is no longer known to")
             case .leaving: (.notRun, .notConnected, "came during the goodbye of")
             }

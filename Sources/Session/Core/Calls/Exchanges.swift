@@ -5,7 +5,7 @@ enum ExchangeCommand {
     case cancel(CallID)
     case finish(RunID, CallReply)
     case publish(Body, topic: String, isLatest: Bool)
-    case subscribe(SubscriptionID, topic: String)
+    case subscribe(SubscriptionID, topic: String, isLatest: Bool)
     case unsubscribe(SubscriptionID)
     case stream([UInt8], layer: String, to: PeerID)
 }
@@ -22,9 +22,9 @@ final class Exchanges {
     init(with peers: PeerTable, settings: ConnectionSettings, context: CoreContext) {
         self.peers = peers
         self.context = context
-        incoming = IncomingCalls(from: peers, context: context)
+        incoming = IncomingCalls(from: peers, maximumMessageSize: Int(settings.maximumMessageSize), context: context)
         outgoing = OutgoingCalls(to: peers, incoming: incoming, context: context)
-        publications = Publications(maximumQueuedBytes: settings.maximumQueuedBytes)
+        publications = Publications(maximumQueuedBytes: settings.maximumQueuedBytes, context: context)
         subscriptions = Subscriptions(to: peers, maximumQueuedBytes: settings.maximumQueuedBytes, context: context)
     }
 
@@ -45,8 +45,8 @@ final class Exchanges {
         case .publish(let body, let topic, let isLatest):
             publications.publish(body, on: topic, isLatest: isLatest)
             subscriptions.publishLocally(body, on: topic, isLatest: isLatest)
-        case .subscribe(let id, let topic):
-            subscriptions.subscribe(id, to: topic, localValue: publications.current(on: topic))
+        case .subscribe(let id, let topic, let isLatest):
+            subscriptions.subscribe(id, to: topic, isLatest: isLatest, localValue: publications.current(on: topic))
         case .unsubscribe(let id): subscriptions.unsubscribe(id)
         case .stream(let bytes, let layer, let peer):
             peers.conversation(with: peer.fingerprint)?.stream(bytes, layer: layer)

@@ -33,14 +33,17 @@ final class IncomingCalls {
     var handledNames: Set<String> = []
     private let context: CoreContext
     private let peers: PeerTable
+    /// For calls from the local peer.
+    let maximumMessageSize: Int
     private let orphans: OrphanedRuns
     private let localDesk: Desk = Desk(for: nil)
     private var desks: SerialTable<Conversation, Desk> = SerialTable()
     /// Each handler that has not returned, with the desk that waits for it, if one does.
     private var runs: [RunID: (run: HandlerRun, desk: Desk?)] = [:]
 
-    init(from peers: PeerTable, context: CoreContext) {
+    init(from peers: PeerTable, maximumMessageSize: Int, context: CoreContext) {
         self.peers = peers
+        self.maximumMessageSize = maximumMessageSize
         self.context = context
         orphans = OrphanedRuns(of: peers, context: context)
     }
@@ -83,7 +86,7 @@ final class IncomingCalls {
     func finish(_ id: RunID, with reply: CallReply) {
         guard let (run, desk) = runs.removeValue(forKey: id) else { return }
         run.reply = reply
-        guard let desk else { return }
+        guard let desk else { return orphans.advance() }
         desk.running[run.number] = nil
         desk.allowance.giveBack(run.size)
         answer(run, with: reply, at: desk)
@@ -127,7 +130,8 @@ final class IncomingCalls {
         adopt(run, at: desk)
         context.wake(by: deadline)
         let caller = desk.conversation?.peer ?? context.identity.peerID
-        context.emit(.callArrived(peers.inbox.sessionID, run.id, request, from: caller))
+        let call = ArrivedCall(name: request.name, body: request.body, caller: caller, deadline: deadline)
+        context.emit(.callArrived(peers.inbox.sessionID, run.id, call))
     }
 
     private func adopt(_ run: HandlerRun, at desk: Desk) {
@@ -139,7 +143,8 @@ final class IncomingCalls {
 
     private func answer(_ run: HandlerRun, with reply: CallReply, at desk: Desk) {
         var reply = reply
-        if let limit = desk.conversation?.maximumMessageSize, reply.status == .done, reply.body.bytes.count > limit {
+        let limit = desk.conversation?.maximumMessageSize ?? maximumMessageSize
+        if reply.status == .done, reply.body.bytes.count > limit {
             reply = CallReply(
                 .failed, "the reply has \(reply.body.bytes.count) bytes, and at most \(limit) are allowed")
         }
@@ -158,6 +163,7 @@ final class IncomingCalls {
             return nil
         }
         let lane = ParcelSender.Lane()
+        lane.reservation = reply.reservation
         conversation.parcels.send(reply.parcel(for: number), in: lane)
         return lane
     }

@@ -27,12 +27,6 @@ final class OrphanedRuns {
         var kept = index(for: conversation).map { orphanages.remove(at: $0) } ?? Orphanage(peer: peer, mark: mark)
         for run in runs { kept.runs[run.number] = run }
         orphanages.append(kept)
-        var room = (count: ProtocolLimits.runningCalls, bytes: ProtocolLimits.largeParcelBytes)
-        let newest = kept.runs.values.sorted { $0.number > $1.number }.prefix { run in
-            room = (room.count - 1, room.bytes - (run.reply?.body.cost ?? 0))
-            return room.count >= 0 && room.bytes >= 0
-        }
-        drop { $0.peer == peer && $1.number < newest.last?.number ?? .max }
         advance()
     }
 
@@ -57,6 +51,17 @@ final class OrphanedRuns {
                 || peers.conversation(with: orphanage.peer.fingerprint)?.resumption.peerMark == orphanage.mark
             return run.deadline <= context.now || !mayAskAgain
         }
+        for orphanage in orphanages { keepNewest(of: orphanage) }
+    }
+
+    private func keepNewest(of orphanage: Orphanage) {
+        var room = (count: ProtocolLimits.runningCalls, bytes: ProtocolLimits.largeParcelBytes)
+        let newest = orphanage.runs.values.sorted { $0.number > $1.number }.prefix { run in
+            room = (room.count - 1, room.bytes - (run.reply?.body.cost ?? 0))
+            return room.count >= 0 && room.bytes >= 0
+        }
+        guard newest.count < orphanage.runs.count else { return }
+        drop { $0.peer == orphanage.peer && $1.number < newest.last?.number ?? .max }
     }
 
     private func index(for conversation: Conversation) -> Int? {

@@ -50,9 +50,13 @@ final class OutgoingCalls {
             if Allowance.isLarge(call.size) { waitingLarge.append(call) } else { waitingSmall.append(call) }
         }
 
-        func takeAdmitted() -> Pending? {
+        func dropAbandoned() {
             while waitingSmall.first?.isAwaited == false { _ = waitingSmall.popFirst() }
             while waitingLarge.first?.isAwaited == false { _ = waitingLarge.popFirst() }
+        }
+
+        func takeAdmitted() -> Pending? {
+            dropAbandoned()
             let small = waitingSmall.first.flatMap { allowance.admits($0.size) ? $0.id : nil }
             if let large = waitingLarge.first, allowance.admits(large.size), small.map({ large.id < $0 }) ?? true {
                 return waitingLarge.popFirst()
@@ -83,6 +87,9 @@ final class OutgoingCalls {
         guard deadline > context.now else { return fail(call, .timedOut, "had no time to be sent") }
         guard line.conversation?.isDraining == false || isReachable(peer) else {
             return fail(call, .notConnected, "found no such peer in the session")
+        }
+        if let text = excess(of: call, over: line.conversation?.maximumMessageSize ?? incoming.maximumMessageSize) {
+            return fail(call, .limitExceeded, text)
         }
         lines[peer] = line
         calls[id] = call
@@ -186,8 +193,11 @@ final class OutgoingCalls {
             return (.notConnected, "was sent before the peer restarted")
         }
         guard conversation.takesParcels else { return (.incompatible, "needs a later version of Vicinity there") }
-        guard call.size > conversation.maximumMessageSize else { return nil }
-        return (.limitExceeded, "has \(call.size) bytes, and at most \(conversation.maximumMessageSize) are allowed")
+        return excess(of: call, over: conversation.maximumMessageSize).map { (.limitExceeded, $0) }
+    }
+
+    private func excess(of call: Pending, over limit: Int) -> String? {
+        call.size > limit ? "has \(call.size) bytes, and at most \(limit) are allowed" : nil
     }
 
     private func send(_ call: Pending, in conversation: Conversation) {
@@ -215,6 +225,7 @@ final class OutgoingCalls {
         guard case .underWay(let lane) = call.stage else {
             if call.earlierInstance != nil { line.owedCancels.append(call.id) }
             remove(call)
+            line.dropAbandoned()
             return dispatch(line)
         }
         guard let lane, let parcels = line.conversation?.parcels else { return incoming.cancelLocal(call.id.number) }

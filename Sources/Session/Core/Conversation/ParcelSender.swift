@@ -12,6 +12,8 @@ final class ParcelSender {
         fileprivate(set) var reliableCost: Int = 0
         fileprivate(set) var holdsLatest: Bool = false
 
+        var reservation: AnyObject?
+
         var isWritten: Bool { parcels.isEmpty }
     }
 

@@ -9,11 +9,17 @@ struct SeriesMemory {
         init(in series: UInt64) { self.series = series }
     }
 
+    /// Several programs can have one key, and what one of them does must not make this side forget another.
+    private struct Source<Name: Hashable>: Hashable {
+        let peer: Fingerprint
+        let name: Name
+    }
+
     /// Its first half stands for the session. The second changes when anything is forgotten, which tells peers not to
     /// send again.
     private(set) var instance: [UInt8]
-    private var positions: [Fingerprint: Position] = [:]
-    private var forgottenCalls: [Fingerprint: (mark: SessionMark, number: UInt64)] = [:]
+    private var positions: [Source<UInt64>: Position] = [:]
+    private var forgottenCalls: [Source<SessionMark>: UInt64] = [:]
     private let randomBytes: (_ count: Int) -> [UInt8]
 
     init(randomBytes: @escaping (_ count: Int) -> [UInt8]) {
@@ -22,20 +28,22 @@ struct SeriesMemory {
     }
 
     mutating func position(of peer: Fingerprint, in series: UInt64) -> Position {
-        if let known = positions[peer], known.series == series { return known }
-        if positions[peer] == nil, positions.count >= ProtocolLimits.rememberedSeries { startOver() }
+        let source = Source(peer: peer, name: series)
+        if let known = positions[source] { return known }
+        if positions.count >= ProtocolLimits.rememberedSeries { startOver() }
         let position = Position(in: series)
-        positions[peer] = position
+        positions[source] = position
         return position
     }
 
     func forgottenCalls(of peer: Fingerprint, mark: SessionMark) -> UInt64? {
-        forgottenCalls[peer].flatMap { $0.mark == mark ? $0.number : nil }
+        forgottenCalls[Source(peer: peer, name: mark)]
     }
 
     mutating func noteForgottenCalls(upTo number: UInt64, of peer: Fingerprint, mark: SessionMark) {
-        if forgottenCalls[peer] == nil, forgottenCalls.count >= ProtocolLimits.rememberedSeries { startOver() }
-        forgottenCalls[peer] = (mark, max(number, forgottenCalls(of: peer, mark: mark) ?? 0))
+        let source = Source(peer: peer, name: mark)
+        if forgottenCalls[source] == nil, forgottenCalls.count >= ProtocolLimits.rememberedSeries { startOver() }
+        forgottenCalls[source] = max(number, forgottenCalls[source] ?? 0)
     }
 
     private mutating func startOver() {

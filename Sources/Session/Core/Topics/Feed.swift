@@ -20,6 +20,8 @@ final class Feed {
 
     private var parcels: ParcelSender { conversation.parcels }
 
+    var isWritten: Bool { lane.isWritten }
+
     func begin(reliableCount: UInt64) { parcels.send(Parcel(.subscribed, id, amount: reliableCount), in: lane) }
 
     func replaceLatest(with body: Body) {

@@ -15,10 +15,16 @@ final class Publications {
     }
 
     private let maximumQueuedBytes: Int
+    private let context: CoreContext
     private var topics: [String: Topic] = [:]
     private var feeds: SerialTable<Conversation, [UInt64: Feed]> = SerialTable()
+    /// Feeds that have ended count against their peer's limit until it has read what they had in their lanes.
+    private var ending: [Feed] = []
 
-    init(maximumQueuedBytes: Int) { self.maximumQueuedBytes = maximumQueuedBytes }
+    init(maximumQueuedBytes: Int, context: CoreContext) {
+        self.maximumQueuedBytes = maximumQueuedBytes
+        self.context = context
+    }
 
     func current(on name: String) -> Body? { topics[name]?.current }
 
@@ -36,7 +42,9 @@ final class Publications {
     func receiveSubscribe(_ head: Parcel.Head, in conversation: Conversation) {
         let parcels = conversation.parcels
         let others = feeds[conversation.id] ?? [:]
-        guard others.count < ProtocolLimits.subscriptionsPerPeer, others[head.subject] == nil else {
+        ending.removeAll(where: \.isWritten)
+        let count = others.count + ending.count { $0.conversation === conversation }
+        guard count < ProtocolLimits.subscriptionsPerPeer, others[head.subject] == nil else {
             return parcels.send(
                 Parcel(.ended, head.subject, amount: FeedEnding.tooMany.rawValue), in: parcels.commonLane)
         }
@@ -60,11 +68,14 @@ final class Publications {
     func noteEnd(of conversation: Conversation) {
         for feed in feeds[conversation.id].map({ Array($0.values) }) ?? [] { remove(feed) }
         feeds.remove(conversation.id)
+        ending.removeAll { $0.conversation === conversation }
     }
 
     private func pass(_ body: Body, to feed: Feed, isLatest: Bool) {
         if body.bytes.count > feed.conversation.maximumMessageSize {
-            end(feed, .tooLarge)
+            // A later value may fit, and this one would end every new subscription too.
+            guard isLatest else { return end(feed, .tooLarge) }
+            context.log(.warning, "a value of \(feed.topic) is too large for \(feed.conversation.peer), and was skipped")
         } else if isLatest {
             feed.replaceLatest(with: body)
         } else if feed.waitingCost >= maximumQueuedBytes {
@@ -77,6 +88,7 @@ final class Publications {
     private func end(_ feed: Feed, _ reason: FeedEnding) {
         remove(feed)
         feed.end(reason)
+        ending.append(feed)
     }
 
     private func remove(_ feed: Feed) {

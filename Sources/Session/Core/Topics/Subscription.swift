@@ -14,6 +14,8 @@ final class Subscription {
 
     let id: SubscriptionID
     let topic: String
+    /// The app wants only the latest values, so no publisher's fault need end its loop.
+    let isLatest: Bool
     /// For each publisher, the number of the next reliable value, by which a later conversation can show a gap.
     var positions: RecentPeers<(mark: SessionMark, next: UInt64)> = RecentPeers()
     var windows: SerialTable<Conversation, Window> = SerialTable()
@@ -30,8 +32,9 @@ final class Subscription {
         var owed: Int = 0
     }
 
-    init(_ id: SubscriptionID, topic: String) {
+    init(_ id: SubscriptionID, topic: String, isLatest: Bool) {
         self.id = id
+        self.isLatest = isLatest
         self.topic = topic
     }
 

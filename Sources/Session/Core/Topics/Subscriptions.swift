@@ -18,8 +18,8 @@ final class Subscriptions {
 
     // MARK: From the app
 
-    func subscribe(_ id: SubscriptionID, to topic: String, localValue: Body?) {
-        let subscription = Subscription(id, topic: topic)
+    func subscribe(_ id: SubscriptionID, to topic: String, isLatest: Bool, localValue: Body?) {
+        let subscription = Subscription(id, topic: topic, isLatest: isLatest)
         subscriptions[id] = subscription
         guard (try? peers.checkIsOpen()) != nil else { return end(subscription, .success(())) }
         do { try Parcel.Head.check(name: topic, of: "topic") } catch { return end(subscription, .failure(error)) }
@@ -82,7 +82,9 @@ final class Subscriptions {
         let (peer, mark) = (conversation.peer, conversation.resumption.peerMark)
         switch parcel.head.kind {
         case .subscribed:
-            if let known = subscription.positions[peer], known.mark == mark, known.next < parcel.head.amount {
+            if !subscription.isLatest, let known = subscription.positions[peer], known.mark == mark,
+                known.next < parcel.head.amount
+            {
                 let count = parcel.head.amount - known.next
                 return fail(subscription, .connectionLost, "missed \(count) values while \(peer.displayName) was gone")
             }
@@ -99,6 +101,8 @@ final class Subscriptions {
             subscription.windows[conversation.id]?.credit -= parcel.body.cost
             subscription.positions[peer]?.next &+= 1
             deliver(.init(sender: peer, body: parcel.body), to: subscription, isLatest: false, from: conversation.id)
+        case _ where subscription.isLatest:
+            context.log(.warning, "\(peer) has ended the subscription to \(subscription.topic)")
         default:
             switch FeedEnding(rawValue: parcel.head.amount) {
             case .tooFarBehind: fail(subscription, .tooFarBehind, "fell too far behind \(peer.displayName)")

@@ -1,0 +1,27 @@
+/// Tells when a connection carries small writes that are answered within microseconds, again and again.
+///
+/// Waking a thread on a sleeping core then takes longer than the answer does, so the loop stays awake for it. That
+/// happens over loopback or a fast wire. Round trips over Wi-Fi are too long, and bulk transfers too large.
+struct Rally {
+    /// How long the loop stays awake after the last exchange. It covers a batch of calls.
+    static let watchTime: TimeSpan = .milliseconds(1)
+    private static let longestWait: TimeSpan = .microseconds(400)
+    private static let largestTransfer: Int = 8192
+    private static let quickAnswersNeeded: Int = 3
+
+    private var lastWrite: Instant?
+    private var quickAnswers: Int = 0
+
+    var isUnderWay: Bool { quickAnswers >= Self.quickAnswersNeeded }
+
+    mutating func noteWrite(of count: Int, at now: Instant) {
+        lastWrite = now
+        if count > Self.largestTransfer { quickAnswers = 0 }
+    }
+
+    mutating func noteRead(of count: Int, at now: Instant) {
+        // Several reads may answer one write, but a peer that only sends must not keep us awake.
+        let isQuick = lastWrite.map { now - $0 < Self.longestWait } ?? false
+        quickAnswers = isQuick && count <= Self.largestTransfer ? min(quickAnswers + 1, Self.quickAnswersNeeded) : 0
+    }
+}
