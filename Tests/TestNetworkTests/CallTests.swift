@@ -144,7 +144,9 @@ struct CallTests {
         let errors = try await [
             game.failure { try await bob.call(Unknown(), to: alice) },
             game.failure { try await bob.call(Skewed(), to: alice) },
-            game.failure { try await bob.call(Fetch(size: 0, padding: String(repeating: "x", count: 1000)), to: alice) },
+            game.failure {
+                try await bob.call(Fetch(size: 0, padding: String(repeating: "x", count: 1000)), to: alice)
+            },
             game.failure { try await bob.call(Unknown(), to: stranger) },
         ]
         #expect(errors.map(\.?.cause) == [.noHandler, .unreadable, .limitExceeded, .notConnected])
@@ -274,6 +276,7 @@ struct CallTests {
         await game.network.advance(by: .seconds(1))
         #expect(await call.callError?.outcome == .unknown)
         #expect(cancellations.all == [20])
-        #expect(try await game.failure { try await game.bob.call(Wait(seconds: 1), to: game.bob.id) }?.outcome == .notRun)
+        #expect(
+            try await game.failure { try await game.bob.call(Wait(seconds: 1), to: game.bob.id) }?.outcome == .notRun)
     }
 }

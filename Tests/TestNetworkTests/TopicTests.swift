@@ -163,7 +163,9 @@ struct TopicTests {
     @Test func aSubscriptionEndsWithItsLoopAndClosingEndsTheOthers() async throws {
         let game = try await Players()
         try game.alice.publish(1, on: latest)
-        for _ in 0..<300 { _ = try await game.network.run { try await game.bob.subscribe(to: latest).first { _ in true } } }
+        for _ in 0..<300 {
+            _ = try await game.network.run { try await game.bob.subscribe(to: latest).first { _ in true } }
+        }
         let loops = (0..<257).map { _ in follow(latest, in: game.bob) }
         await game.network.advance(by: .seconds(1))
         try await game.network.run { await game.bob.close() }

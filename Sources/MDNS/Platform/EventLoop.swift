@@ -201,10 +201,10 @@ package final class EventLoop: @unchecked Sendable {
                 polled = watches
                 entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
             }
-            let (timeout, awakeUntil) = (pollTimeout, awakeUntil)
+            let (timeout, awakeUntil, due) = (pollTimeout, awakeUntil, earliestTimer)
             isPolling = true
             release()
-            let readyCount: CInt = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil)
+            let readyCount: CInt = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil, due: due)
             if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
             acquireFairly()
             isPolling = false
@@ -215,8 +215,9 @@ package final class EventLoop: @unchecked Sendable {
         }
     }
 
-    private static func wait(for entries: inout [pollfd], timeout: CInt, awakeUntil: Instant) -> CInt {
-        while timeout != 0, SystemClock.now < awakeUntil {
+    private static func wait(for entries: inout [pollfd], timeout: CInt, awakeUntil: Instant, due: Instant?) -> CInt {
+        while timeout != 0, case let now = SystemClock.now, now < awakeUntil {
+            if let due, due <= now { return 0 }
             // The task that has the answer to give may be waiting for this core.
             sched_yield()
             let readyCount: CInt = poll(&entries, nfds_t(entries.count), 0)

@@ -90,6 +90,7 @@ final class SessionCore {
             context.connections[id]?.receive(bytes)
             closings.noteBytes(on: id)
         case .writable(let id):
+            conversation(on: context.connections[id])?.parcels.stopExpecting()
             context.connections[id]?.noteWritable()
         case .ended(let id, let cause):
             guard let connection = context.connections[id] else { break }

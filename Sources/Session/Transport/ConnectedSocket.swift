@@ -19,6 +19,9 @@ final class ConnectedSocket {
     private var lastLook: (status: TCPStatus, writtenBytes: UInt64, time: Instant)?
     private var sizer: RationSizer = RationSizer()
     private var rally: Rally = Rally()
+    /// It is set after each read of a rally, since only the loop's own thread can set it without waking the loop.
+    private var holdTimer: LoopTimer?
+    private var isHoldingWrite: Bool = false
     private var lastWrite: Instant = .zero
     private var hasReadSinceWrite: Bool = false
     private var bytesSincePoll: Int = 0
@@ -39,11 +42,13 @@ final class ConnectedSocket {
         socket.limitUnsentBytes(to: CInt(batchSize))
         fitRationToLink()
         watch = DescriptorWatch(socket.descriptor, for: .readable, on: loop) { self.handle($0) }
+        holdTimer = LoopTimer(on: loop) { [weak self] in self?.endHold() }
     }
 
     func close(lastBytes: [UInt8]) {
         if !lastBytes.isEmpty { _ = try? lastBytes.withUnsafeBytes(socket.send) }
         watch.take()?.cancel()
+        holdTimer.take()?.deadline = nil
         socket.close()
         closeDatagrams()
     }
@@ -52,6 +57,7 @@ final class ConnectedSocket {
 
     /// A lone message or a reply goes at once. A burst is left to the loop, which puts many messages in one write.
     func batchSize(mayBatch: Bool) -> Int {
+        isHoldingWrite = false
         // Waiting for POLLOUT lets other sockets be served, and keeps the kernel's queue short: `send` would take more.
         guard bytesSincePoll < rationSize else {
             watch?.interest = [.readable, .writable]
@@ -60,6 +66,11 @@ final class ConnectedSocket {
         guard mayBatch, !hasReadSinceWrite, SystemClock.now - lastWrite < Self.burstGap else { return batchSize }
         loop.soon { if self.watch != nil { self.handler(.writable(self.id)) } }
         return 0
+    }
+
+    func holdWrite() -> Bool {
+        isHoldingWrite = holdTimer?.deadline != nil
+        return isHoldingWrite
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) -> Int {
@@ -90,6 +101,10 @@ final class ConnectedSocket {
     }
 
     private var batchSize: Int { min(rationSize, ProtocolLimits.outputBatchSize) }
+
+    private func endHold() {
+        if exchange(&isHoldingWrite, with: false) { handler(.writable(id)) }
+    }
 
     private func fitRationToLink() {
         guard let status = socket.tcpStatus(writtenBytes: writtenBytes) else { return }
@@ -122,7 +137,10 @@ final class ConnectedSocket {
                 hasReadSinceWrite = true
                 let now: Instant = SystemClock.now
                 rally.noteRead(of: count, at: now)
-                if rally.isUnderWay { loop.stayAwake(until: now + Rally.watchTime) }
+                if rally.isUnderWay {
+                    loop.stayAwake(until: now + Rally.watchTime)
+                    if !isHoldingWrite { holdTimer?.deadline = now + Rally.longestHold }
+                }
                 handler(.received(id, UnsafeMutableRawBufferPointer(rebasing: Self.readBuffer[..<count])))
             } else if count == 0 || writeFailure != nil {
                 handler(.ended(id, cause: writeFailure?.reason))

@@ -5,6 +5,8 @@
 struct Rally {
     /// How long the loop stays awake after the last exchange. It covers a batch of calls.
     static let watchTime: TimeSpan = .milliseconds(1)
+    /// How long a write may wait for the rest of its burst.
+    static let longestHold: TimeSpan = .milliseconds(1)
     private static let longestWait: TimeSpan = .microseconds(400)
     private static let largestTransfer: Int = 8192
     private static let quickAnswersNeeded: Int = 3

@@ -14,6 +14,8 @@ package protocol SessionTransport: AnyObject {
     /// How many bytes are worth encoding now. After 0, `writable` follows. With `mayBatch` it holds back a write that comes
     /// on the heels of another.
     func batchSize(for id: ConnectionID, mayBatch: Bool) -> Int
+    /// Gives whether `writable` follows within a millisecond, so that more can gather until then.
+    func holdWrite(on id: ConnectionID) -> Bool
     /// Gives the count of bytes taken. If that is not all of them, `writable` or `ended` follows.
     func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int
     /// A message has had to overtake a stream or file, and more may follow, so little should wait in the socket.
@@ -45,6 +47,8 @@ enum TransportAction {
     case insist(on: ConnectionID)
     /// Call the core's `write` if the connection is writable. Until then, or `writable`, the core does not ask again.
     case write(ConnectionID, mayBatch: Bool)
+    /// The same, but more is about to follow, and the core asks again when it has.
+    case gather(ConnectionID)
     case noteMessageBesideBulk(on: ConnectionID)
     case finishWriting(ConnectionID)
     case measureProgress(ConnectionID)

@@ -55,6 +55,7 @@ final class SocketTransport: SessionTransport {
     func insist(on id: ConnectionID) { dialers[id]?.insist() }
 
     func batchSize(for id: ConnectionID, mayBatch: Bool) -> Int { sockets[id]?.batchSize(mayBatch: mayBatch) ?? 0 }
+    func holdWrite(on id: ConnectionID) -> Bool { sockets[id]?.holdWrite() ?? false }
     func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int { sockets[id]?.write(bytes) ?? 0 }
     func noteMessageBesideBulk(on id: ConnectionID) { sockets[id]?.noteMessageBesideBulk() }
     func finishWriting(_ id: ConnectionID) { sockets[id]?.finishWriting() }

@@ -198,11 +198,12 @@ def test_a_subscriber_that_takes_nothing_is_ended_and_another_goes_on(a, b, log)
         assert len(idle.unread) == math.ceil(CREDIT / (len(idle.unread[0].body) + OVERHEAD))
 
 
-def test_a_value_beyond_the_subscribers_terms_ends_the_subscription(a, b, camera):
+def test_a_latest_value_beyond_the_subscribers_terms_is_skipped(a, b, camera):
     with python_caller(b, a, maximumMessageSize=99_999) as python:
         frames = python.subscribe("frames")
-        assert (python.next_value(frames), frames.end) == (None, Reason.TOO_LARGE)
+        # The current value would have come before this reply.
         assert python.call("zoom", b'{"factor": 2}').amount == Status.DONE
+        assert (frames.earlier_values, frames.end) == (0, None)
 
 
 def test_subscriptions_beyond_the_limit_are_refused_until_one_has_ended(a, b, camera):

@@ -15,7 +15,8 @@ struct RallyTests {
     }
 
     @Test func itStartsAfterThreeQuickAnswersAndStopsAfterOneSlowOne() {
-        #expect(stays(waitingMicroseconds: [100, 100, 100, 100, 500, 100]) == [false, false, true, true, false, false])
+        #expect(
+            stays(waitingMicroseconds: [100, 100, 100, 100, 500, 100]) == [false, false, true, true, false, false])
     }
 
     @Test func aRoundTripOfAMillisecondIsNone() {

@@ -96,7 +96,7 @@ final class FuzzedPeer {
             core.handle(.opened(id, Self.route), now: now)
         case .dial(let id, _, _):
             core.handle(.dialFailed(id, SessionError(.unreachable, "")), now: now)
-        case .write(let id, _):
+        case .write(let id, _), .gather(let id):
             core.write(to: id, batchSize: ProtocolLimits.outputBatchSize, now: now) { bytes in
                 output += bytes.prefix(1024)
                 return bytes.count

@@ -56,6 +56,7 @@ final class Exchanges {
     func takeParcels(from conversation: Conversation) {
         while let parcel = conversation.takeParcel() {
             let head = parcel.head
+            if head.kind == .call || head.kind == .reply { conversation.parcels.expectAnswer() }
             switch head.kind {
             case .call: incoming.receive(call: parcel, in: conversation)
             case .cancel: incoming.receive(cancelOf: head.subject, in: conversation)

@@ -281,6 +281,13 @@ package final class Connection {
         context.perform(.write(id, mayBatch: mayBatch))
     }
 
+    /// More is about to follow. `noteWritable` has it all written.
+    func askToGather() {
+        guard !hasAskedToWrite, !isHeld else { return }
+        hasAskedToWrite = true
+        context.perform(.gather(id))
+    }
+
     func noteWritable() {
         hasAskedToWrite = false
         writeRetry = nil

@@ -20,6 +20,9 @@ final class ParcelSender {
     /// A lane's share of a record is never less, so that a small parcel goes in one piece.
     private static let smallestShare: Int = 1024
 
+    /// Answers to a burst share a write, but not so many that the peer has nothing to do meanwhile.
+    private static let burstSize: Int = ProtocolLimits.callsPerPeer / 2
+
     /// For the small parcels that belong to no call or feed.
     let commonLane: Lane = Lane()
     /// For the streams of all layers.
@@ -30,6 +33,8 @@ final class ParcelSender {
     private let carrier: Carrier
     private var rotation: Queue<Lane> = Queue()
     private var unfinished: Allowance = Allowance(count: ProtocolLimits.unfinishedParcels)
+    private var expectedCount: Int = 0
+    private var gatheredCount: Int = 0
     private var lastNumber: UInt32 = 0
     private var unwrittenAnswerCount: Int = 0
     private var unwrittenReliableCount: Int = 0
@@ -47,10 +52,24 @@ final class ParcelSender {
     func send(_ parcel: consuming Parcel, in lane: Lane) {
         count(parcel, in: lane, by: 1)
         guard unwrittenAnswerCount <= ProtocolLimits.controlQueueLength else { return carrier.closeForUnreadAnswers() }
+        let isAnswer = parcel.head.kind == .call || parcel.head.kind == .reply
         lane.parcels.append(parcel)
         schedule(lane)
-        carrier.askToWrite(mayBatch: true)
+        guard isAnswer, expectedCount > 0 else { return carrier.askToWrite(mayBatch: true) }
+        expectedCount -= 1
+        gatheredCount += 1
+        if expectedCount > 0, gatheredCount < Self.burstSize {
+            carrier.connection?.askToGather()
+        } else {
+            carrier.connection?.noteWritable()
+        }
     }
+
+    /// A call has come, which gets a reply, or a reply, whose caller may well call again.
+    func expectAnswer() { expectedCount = min(expectedCount + 1, ProtocolLimits.callsPerPeer) }
+
+    /// The rest of the burst has not come in time, and later calls must not wait for it.
+    func stopExpecting() { expectedCount = 0 }
 
     /// Drops all of a lane that is not completely written.
     func withdraw(_ lane: Lane) {
@@ -65,6 +84,7 @@ final class ParcelSender {
 
     /// Appends frames until `output` is about `limit` bytes long. Gives whether any parcel went in one piece.
     func write(to output: inout [UInt8], limit: Int, log: inout FrameLog) -> Bool {
+        gatheredCount = 0
         var (wroteWholeParcel, idleLanes) = (false, 0)
         while idleLanes < rotation.count, let lane = rotation.first, let parcel = lane.parcels.first {
             let room = limit - output.count - parcel.head.encodedSize

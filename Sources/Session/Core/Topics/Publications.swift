@@ -75,7 +75,8 @@ final class Publications {
         if body.bytes.count > feed.conversation.maximumMessageSize {
             // A later value may fit, and this one would end every new subscription too.
             guard isLatest else { return end(feed, .tooLarge) }
-            context.log(.warning, "a value of \(feed.topic) is too large for \(feed.conversation.peer), and was skipped")
+            context.log(
+                .warning, "a value of \(feed.topic) is too large for \(feed.conversation.peer), and was skipped")
         } else if isLatest {
             feed.replaceLatest(with: body)
         } else if feed.waitingCost >= maximumQueuedBytes {

@@ -130,6 +130,8 @@ package final class SimulatedMachine: SessionTransport {
     package func noteMessageBesideBulk(on id: ConnectionID) { overtakingCount += 1 }
     package func measureProgress(_ id: ConnectionID) -> LinkProgress? { sockets[id]?.wire.progress }
 
+    package func holdWrite(on id: ConnectionID) -> Bool { false }
+
     package func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int {
         sockets[id].map { $0.wire.write(bytes, from: $0.end) } ?? 0
     }
