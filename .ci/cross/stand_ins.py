@@ -9,6 +9,7 @@ FOLDER: Path = Path(__file__).with_name("stand-ins")
 # By module: what it imports, and its files. Each comes after those that it imports.
 APPLE_MODULES: dict[str, tuple[list[str], str]] = {
     "Darwin": (["@_exported import Darwin"], "Darwin/*.swift"),
+    "ObjectiveC": ([], "ObjectiveC/*.swift"),
     "Dispatch": (["@_exported import Darwin"], "Dispatch/*.swift"),
     "Foundation": (["@_exported import Darwin", "@_exported import Dispatch"], "Foundation/**/*.swift"),
     "CryptoKit": (["import Foundation"], "CryptoKit/*.swift"),

@@ -29,14 +29,25 @@ struct PlatformTests {
     }
 
     @Test(arguments: [("awdl0", false), ("llw0", false), ("en5", true)])
-    func theSystemsOwnLinksAreUsedOnlyWhenNamed(name: String, isCoprocessorLink: Bool) {
+    func theSystemsOwnLinksAreUsedOnlyWhenNamed(name: String, hasReservedType: Bool) {
         var interface = Self.interface(name)
-        interface.isCoprocessorLink = isCoprocessorLink
+        interface.hasReservedType = hasReservedType
         var configuration = MDNSEngine.Configuration()
         #expect(interface.usableFamilies(configuration) == [])
         #expect(Self.interface("en0").usableFamilies(configuration) == [.ipv6])
         configuration.interfaces = [name]
         #expect(interface.usableFamilies(configuration) == [.ipv6])
+    }
+
+    /// The types are those of Darwin's `net/route.h`, and 0x40 is `IFF_RUNNING`.
+    @Test(arguments: [
+        (0x1, 0, RoutingMessage.unrelated), (0x7, 0, .unrelated), (0xf, 0, .unrelated), (0xc, 0, .changed),
+        (0xd, 0, .changed), (0xe, 0x41, .changed), (0xe, 0x1, .wentDown(interface: 7)),
+    ])
+    func onlyRoutingMessagesAboutInterfacesAndAddressesMatter(type: Int, flags: Int, expected: RoutingMessage) {
+        let bytes: [UInt8] = [16, 0, 5, UInt8(type), 0, 0, 0, 0, UInt8(flags), 0, 0, 0, 7, 0, 0, 0]
+        #expect(bytes.withUnsafeBytes(RoutingMessage.init) == expected)
+        #expect(bytes.prefix(13).withUnsafeBytes(RoutingMessage.init) == .unrelated)
     }
 
     /// The calls are those in Apple's "Describing use of required reason API", and the clock that equals

@@ -6,6 +6,8 @@ package final class InterfaceWatcher {
     /// Darwin reports neither a carrier nor the end of duplicate-address detection, both of which follow what it does
     /// report. So each notification is followed by a listing after each of these.
     private static let settlingDelays: [TimeSpan] = [.seconds(1), .seconds(3)]
+    /// Notifications come in bursts, and a listing holds the lock for many system calls.
+    private static let shortestPause: TimeSpan = .milliseconds(50)
     private static let retryDelay: TimeSpan = .seconds(1)
 
     private let loop: EventLoop
@@ -16,6 +18,7 @@ package final class InterfaceWatcher {
     private var reopenTimer: ReopenTimer?
     private var listTimer: LoopTimer?
     private var laterListings: [Instant] = []
+    private var lastListing: Instant?
     private var interrupted: Set<LinkID> = []
     /// Whether notifications have been lost since the last listing, so that any interface may have been down.
     private var hasMissedNews: Bool = false
@@ -43,12 +46,14 @@ package final class InterfaceWatcher {
         reopenTimer.take()?.cancel()
         listTimer.take()?.deadline = nil
         handler = nil
+        lastListing = nil
     }
 
     /// Lists the interfaces, and has these count as interrupted.
     func list(interrupting links: [LinkID] = []) {
         interrupted.formUnion(links)
         let now: Instant = SystemClock.now
+        lastListing = now
         laterListings.removeAll { $0 <= now }
         let interfaces: [NetworkInterface]
         do { interfaces = try NetworkInterface.all(withPrefixes: followsPrefixes) } catch {
@@ -67,7 +72,8 @@ package final class InterfaceWatcher {
     private func listNowAndLater() {
         let now: Instant = SystemClock.now
         laterListings = Self.settlingDelays.map { now + $0 }
-        list()
+        guard let lastListing, now < lastListing + Self.shortestPause else { return list() }
+        listTimer?.deadline = lastListing + Self.shortestPause
     }
 
     private func openMonitor() -> Bool {

@@ -5,3 +5,6 @@
 #else
 @_exported import Glibc
 #endif
+
+/// Xcode can fail to link a module that has no symbol of its own.
+package enum LibcLinkAnchor {}

@@ -4,6 +4,9 @@ import VicinityLibc
 /// so there the flag follows in `prepareForEventLoop`.
 enum CloseOnExec {
     #if canImport(Darwin)
+    static let acceptName: StaticString = "accept"
+    static let pipeName: StaticString = "pipe"
+
     static func accept(_ socket: CInt, _ address: UnsafeMutablePointer<sockaddr>, _ size: inout socklen_t) -> CInt {
         Darwin.accept(socket, address, &size)
     }
@@ -13,14 +16,22 @@ enum CloseOnExec {
     private typealias Accept = @convention(c) (CInt, UnsafeMutableRawPointer, UnsafeMutableRawPointer, CInt) -> CInt
     private typealias Pipe = @convention(c) (UnsafeMutablePointer<CInt>, CInt) -> CInt
 
-    // Glibc has had both since 2.10, but its module does not expose them.
-    private static let accept4: Accept = unsafeBitCast(dlsym(nil, "accept4"), to: Accept.self)
-    private static let pipe2: Pipe = unsafeBitCast(dlsym(nil, "pipe2"), to: Pipe.self)
+    static let acceptName: StaticString = "accept4"
+    static let pipeName: StaticString = "pipe2"
+
+    // Glibc has had both since 2.10, but its module does not expose them. A static program cannot look them up.
+    private static let accept4: Accept? = dlsym(nil, "\(acceptName)").map { unsafeBitCast($0, to: Accept.self) }
+    private static let pipe2: Pipe? = dlsym(nil, "\(pipeName)").map { unsafeBitCast($0, to: Pipe.self) }
 
     static func accept(_ socket: CInt, _ address: UnsafeMutablePointer<sockaddr>, _ size: inout socklen_t) -> CInt {
-        accept4(socket, address, &size, CInt(SOCK_CLOEXEC.rawValue))
+        accept4?(socket, address, &size, CInt(SOCK_CLOEXEC.rawValue)) ?? failAsMissing()
     }
 
-    static func pipe(_ ends: inout [CInt]) -> CInt { pipe2(&ends, O_CLOEXEC) }
+    static func pipe(_ ends: inout [CInt]) -> CInt { pipe2?(&ends, O_CLOEXEC) ?? failAsMissing() }
+
+    private static func failAsMissing() -> CInt {
+        errno = ENOSYS
+        return -1
+    }
     #endif
 }

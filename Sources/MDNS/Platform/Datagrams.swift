@@ -112,6 +112,12 @@ extension Socket {
         return info
     }
 
+    /// Sends one datagram on a connected socket. One for which there is no room is lost, as the network might lose it.
+    package func sendDatagram(_ bytes: UnsafeRawBufferPointer) throws(SystemError) {
+        // Darwin says ENOBUFS when the interface's queue is full.
+        do { _ = try send(bytes) } catch { if error.code != ENOBUFS { throw error } }
+    }
+
     /// Sends one datagram, from a chosen address or through a chosen interface if given. Gives `false` when the
     /// send buffer is full.
     @discardableResult

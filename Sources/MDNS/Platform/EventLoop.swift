@@ -51,7 +51,7 @@ package final class EventLoop: @unchecked Sendable {
         assertLocked()
         guard wakePipe == nil, !isVirtual else { return }
         var ends: [CInt] = [-1, -1]
-        try systemCall("pipe") { CloseOnExec.pipe(&ends) }
+        try systemCall(CloseOnExec.pipeName) { CloseOnExec.pipe(&ends) }
         let readEnd: CInt = ends[0]
         do {
             for end in ends { try prepareForEventLoop(end) }
@@ -189,29 +189,34 @@ package final class EventLoop: @unchecked Sendable {
         var polled: [DescriptorWatch] = []
         var entries: [pollfd] = []
         var scratch: (UInt64, UInt64) = (0, 0)
-        acquire()
-        thread = pthread_self()
+        var (readyCount, timeout): (CInt, CInt) = (0, 0)
+        var awakeUntil: Instant = .zero
+        withLock { thread = pthread_self() }
         while true {
-            fireTimers()
-            runUnlockedWork()
-            runQueued()
-            if watchesChanged {
-                watchesChanged = false
-                watches.removeAll { $0.handler == nil }
-                polled = watches
-                entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
+            // The pool ends without the lock, since it can release the app's objects.
+            withAutoreleasePool {
+                acquireFairly()
+                isPolling = false
+                if readyCount > 0 {
+                    for index in polled.indices where entries[index].revents != 0 {
+                        polled[index].handler?(Readiness(pollEvents: entries[index].revents))
+                    }
+                }
+                fireTimers()
+                runUnlockedWork()
+                runQueued()
+                if watchesChanged {
+                    watchesChanged = false
+                    watches.removeAll { $0.handler == nil }
+                    polled = watches
+                    entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
+                }
+                (timeout, awakeUntil) = (pollTimeout, self.awakeUntil)
+                isPolling = true
+                release()
             }
-            let (timeout, awakeUntil) = (pollTimeout, awakeUntil)
-            isPolling = true
-            release()
-            let readyCount: CInt = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil)
+            readyCount = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil)
             if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
-            acquireFairly()
-            isPolling = false
-            guard readyCount > 0 else { continue }
-            for index in polled.indices where entries[index].revents != 0 {
-                polled[index].handler?(Readiness(pollEvents: entries[index].revents))
-            }
         }
     }
 

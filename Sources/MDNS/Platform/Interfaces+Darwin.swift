@@ -18,7 +18,7 @@ extension NetworkInterface {
                 ?? NetworkInterface(index: if_nametoindex(name), name: name, mtu: 1500, flags: entry.ifa_flags)
             if let raw = entry.ifa_addr, raw.pointee.sa_family == AF_LINK, let data = entry.ifa_data {
                 interface.mtu = Int(data.loadUnaligned(as: if_data.self).ifi_mtu)
-                interface.isCoprocessorLink = leadsToCoprocessor(name)
+                interface.hasReservedType = hasReservedType(name)
             } else if let address = Address(entry), address.isAssigned(on: interface.index) {
                 interface.addresses.append(address)
             }
@@ -27,16 +27,17 @@ extension NetworkInterface {
         return interfaces.values.sorted { $0.index < $1.index }
     }
 
-    private static func leadsToCoprocessor(_ name: String) -> Bool {
-        // SIOCGIFFUNCTIONALTYPE, a macro that Swift does not import, and IFRTYPE_FUNCTIONAL_INTCOPROC and _MANAGEMENT.
+    private static func hasReservedType(_ name: String) -> Bool {
+        // SIOCGIFFUNCTIONALTYPE, a macro that Swift does not import.
         let getFunctionalType: UInt = 0xc020_69ad
-        let internalTypes: [UInt32] = [6, 8]
+        // IFRTYPE_FUNCTIONAL_WIFI_AWDL, _INTCOPROC, _COMPANIONLINK and _MANAGEMENT. Older SDKs lack the last.
+        let reservedTypes: [UInt32] = [4, 6, 7, 8]
         guard let socket = try? Socket(.datagram, family: .ipv4) else { return false }
         defer { socket.close() }
         var request = ifreq()
         withUnsafeMutableBytes(of: &request.ifr_name) { $0.copyBytes(from: name.utf8.prefix($0.count - 1)) }
         return ioctl(socket.descriptor, getFunctionalType, &request) == 0
-            && internalTypes.contains(request.ifr_ifru.ifru_functional_type)
+            && reservedTypes.contains(request.ifr_ifru.ifru_functional_type)
     }
 }
 
@@ -76,8 +77,7 @@ package struct InterfaceMonitor {
     /// Reads the notifications, and notes the interfaces that were down at some point: a new list might not show it.
     /// Says whether any of them may matter.
     package func drain(noting interrupted: inout Set<UInt32>) throws(SystemError) -> Bool {
-        // The layout of `if_msghdr`, whose header iOS does not ship.
-        let (interfaceInfo, typeOffset, flagsOffset, indexOffset): (UInt8, Int, Int, Int) = (0xe, 3, 8, 12)
+        var mayMatter: Bool = false
         let buffer: UnsafeMutableRawBufferPointer = .allocate(byteCount: 2048, alignment: 4)
         defer { buffer.deallocate() }
         for _ in 0..<1024 {
@@ -85,12 +85,11 @@ package struct InterfaceMonitor {
             else { break }
             // A socket that has been shut down stays readable, like a reclaimed one.
             guard count > 0 else { throw SystemError(call: "recv", code: ENOTCONN) }
-            guard count >= indexOffset + 2, buffer[typeOffset] == interfaceInfo,
-                buffer.loadUnaligned(fromByteOffset: flagsOffset, as: CInt.self) & IFF_RUNNING == 0
-            else { continue }
-            interrupted.insert(UInt32(buffer.loadUnaligned(fromByteOffset: indexOffset, as: UInt16.self)))
+            let message = RoutingMessage(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
+            if case .wentDown(let interface) = message { interrupted.insert(interface) }
+            if message != .unrelated { mayMatter = true }
         }
-        return true
+        return mayMatter
     }
 
     package func close() { closeDescriptor(descriptor) }

@@ -34,15 +34,15 @@ package struct NetworkInterface: Hashable, Sendable {
     package let isLoopback: Bool
     package let supportsMulticast: Bool
     package let isPointToPoint: Bool
-    /// Whether it leads to a chip inside the machine, such as a Mac's T2.
-    var isCoprocessorLink: Bool = false
+    /// Whether Darwin lists it as peer-to-peer Wi-Fi, or as a link to a watch or to a chip such as a Mac's T2.
+    var hasReservedType: Bool = false
     /// Whether a bridge or bond takes all that arrives on it, so that its own addresses cannot be reached.
     package var isPort: Bool = false
     /// The prefixes that are reached here without a router, if the listing asked for them.
     package var onLinkPrefixes: [Address] = []
 
-    /// Whether the system keeps it for itself, as it does the links of Apple's peer-to-peer Wi-Fi.
-    package var isReserved: Bool { isCoprocessorLink || name.hasPrefix("awdl") || name.hasPrefix("llw") }
+    /// Whether the system keeps it for itself, as it does Apple's peer-to-peer Wi-Fi. The names serve where there is no type.
+    package var isReserved: Bool { hasReservedType || name.hasPrefix("awdl") || name.hasPrefix("llw") }
 
     /// `flags` are the system's `IFF_` bits.
     package init(index: UInt32, name: String, mtu: Int, flags: UInt32) {

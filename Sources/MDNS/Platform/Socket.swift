@@ -100,7 +100,7 @@ package struct Socket: Sendable {
     /// Gives `nil` when no connection is waiting.
     package func accept() throws(SystemError) -> (socket: Socket, remote: Endpoint)? {
         var remote: Endpoint?
-        let accepted: CInt? = try nonBlockingCall("accept") {
+        let accepted: CInt? = try nonBlockingCall(CloseOnExec.acceptName) {
             let (result, endpoint) = Endpoint.filled { CloseOnExec.accept(descriptor, $0, &$1) }
             remote = endpoint
             return result

@@ -1,5 +1,9 @@
 import VicinityLibc
 
+#if canImport(Darwin)
+import ObjectiveC
+#endif
+
 private final class ThreadBody {
     let run: @Sendable () -> Void
 
@@ -37,6 +41,16 @@ package func startThread(_ body: @escaping @Sendable () -> Void) throws(SystemEr
     if let thread { pthread_detach(thread) }
     #else
     pthread_detach(thread)
+    #endif
+}
+
+/// On Apple's systems, Foundation leaves objects to a pool, and a thread without one keeps them until it ends.
+@inline(__always)
+func withAutoreleasePool(_ body: () -> Void) {
+    #if canImport(Darwin)
+    autoreleasepool(invoking: body)
+    #else
+    body()
     #endif
 }
 

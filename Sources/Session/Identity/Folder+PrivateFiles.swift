@@ -33,6 +33,7 @@ extension Folder {
         try file.sync()
         guard try commit(draft) else { return false }
         try sync()
+        try finishFlushes()
         return true
     }
 

@@ -158,8 +158,8 @@ final class ConnectedSocket {
 
     /// A full buffer loses the datagram, as the network might.
     func sendDatagram(_ bytes: [UInt8]) throws(SystemError) {
-        _ = try bytes.withUnsafeBufferPointer { bytes throws(SystemError) in
-            try datagrams?.socket.send(UnsafeRawBufferPointer(bytes))
+        try bytes.withUnsafeBufferPointer { bytes throws(SystemError) in
+            try datagrams?.socket.sendDatagram(UnsafeRawBufferPointer(bytes))
         }
     }
 

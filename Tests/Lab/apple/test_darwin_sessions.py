@@ -7,7 +7,7 @@ import darwin_sockets
 import peertool
 from darwin_sockets import KEY
 from probes import assert_at_rest, descriptor_count
-from session_setup import PORT, advertise, connect, dial
+from session_setup import PORT, advertise, connect, dial, send_until_datagram
 from waiting import let_fault_last
 
 ADVERTISE = ("advertise", "demo", "--name", "alice", "--port", PORT, "--accept", "all", "--echo", "--json")
@@ -50,6 +50,20 @@ def test_a_lasting_denial_of_a_dial_names_the_key(a, b):
     bob = darwin_sockets.start(b, "connect", "--address", f"{a.ipv4}:{PORT}", "--send", "hello", denied=True)
     bob.wait(3)
     assert KEY in bob.stderr
+
+
+def test_a_full_queue_costs_datagrams_but_not_their_path(a, b):
+    alice = advertise(a)
+    bob = darwin_sockets.start(b, "connect", "--address", f"{a.ipv4}:{PORT}", "--unreliable", "--json")
+    send_until_datagram(bob, alice)
+    bob.fill_queue()
+    for line in ("dropped", "dropped", "too long for a datagram" * 100):
+        bob.send(line)
+    alice.wait_for("message", text="too long for a datagram" * 100)
+    bob.allow()
+    bob.send("after")
+    assert alice.wait_for("message", text="after").get("datagram")
+    assert not alice.all("message", text="dropped")
 
 
 def test_strangers_leave_most_of_256_descriptors_to_the_app(a, b):

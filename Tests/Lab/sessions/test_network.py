@@ -7,7 +7,7 @@ import time
 import peertool
 from lab import polling
 from probes import Traffic
-from session_setup import IMPATIENT, PORT, advertise, built, chat, connect
+from session_setup import IMPATIENT, PORT, advertise, built, chat, connect, send_until_datagram
 from waiting import let_fault_last, paced
 
 
@@ -35,16 +35,6 @@ def test_link_local_ipv6_is_enough(lab, a, b):
     send_until_datagram(bob, alice)
     assert f"[{a.ipv6}]" in other.run(["ss", "-Htn"]).stdout
     bob.wait_for("message")
-
-
-def send_until_datagram(sender, receiver, is_datagram=True):
-    """Unreliable messages take TCP until a probe has been answered, and UDP until probes go unanswered."""
-    sender.wait_for_text('"connected"')
-    earlier = len(receiver.all("message"))
-    for _ in polling("the path to change", interval=0.1):
-        sender.send("which way?")
-        if any(each.get("datagram", False) == is_datagram for each in receiver.all("message")[earlier:]):
-            return
 
 
 def test_unreliable_messages_are_secret_and_follow_the_state_of_udp(lab, a, b):

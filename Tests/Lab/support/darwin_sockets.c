@@ -25,6 +25,7 @@ enum state { LIVE, RECLAIMED, RECLAIMED_LISTENER };
 static _Atomic enum state states[MOST_DESCRIPTORS];
 static atomic_bool has_unread_error[MOST_DESCRIPTORS];
 static atomic_bool denies_ipv4, denies_ipv6, reclaims_new_sockets;
+static atomic_bool is_queue_full;
 // An eventfd for each thread that polls, so that a reclaim interrupts a poll in progress.
 static atomic_int wakers[MOST_POLLING_THREADS];
 static atomic_int waker_count;
@@ -99,6 +100,7 @@ static bool is_denied(const struct sockaddr *to, unsigned interface) {
 // 0 if the send may go ahead.
 static int send_error(int fd, const struct sockaddr *to, unsigned interface) {
     if (state_of(fd) != LIVE) return EPIPE;
+    if (is_queue_full && option(fd, SO_TYPE) == SOCK_DGRAM) return ENOBUFS;
     if (!(denies_ipv4 || denies_ipv6) || option(fd, SO_TYPE) != SOCK_DGRAM) return 0;
     struct sockaddr_storage peer = {0};
     socklen_t size = sizeof peer;
@@ -117,7 +119,8 @@ static void obey(char command) {
     case 'n': reclaims_new_sockets = true; break;
     case '4': denies_ipv4 = true; break;
     case '6': denies_ipv6 = true; break;
-    case 'a': denies_ipv4 = denies_ipv6 = reclaims_new_sockets = false; break;
+    case 'q': is_queue_full = true; break;
+    case 'a': denies_ipv4 = denies_ipv6 = reclaims_new_sockets = is_queue_full = false; break;
     default: abort();
     }
 }

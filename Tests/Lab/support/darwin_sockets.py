@@ -52,6 +52,10 @@ class DarwinProgram(Program):
         """Until `allow`, fail UDP sends and TCP connects at once with EHOSTUNREACH, except on loopback."""
         self._command("4" * ipv4 + "6" * ipv6)
 
+    def fill_queue(self) -> None:
+        """Until `allow`, fail UDP sends with ENOBUFS, as when the interface's queue is full."""
+        self._command("q")
+
     def allow(self) -> None:
         self._command("a")
 

@@ -126,3 +126,13 @@ def check_full_mesh(lab: Lab, members: dict[str, Program]) -> None:
         for other in members.keys() - {name}:
             states = member.all("state", peer=other)
             assert [each["state"] for each in states] == ["connecting", "connected"], (name, states)
+
+
+def send_until_datagram(sender: Program, receiver: Program, is_datagram: bool = True) -> None:
+    """Unreliable messages take TCP until a probe has been answered, and UDP until probes go unanswered."""
+    sender.wait_for_text('"connected"')
+    earlier = len(receiver.all("message"))
+    for _ in polling("the path to change", interval=0.1):
+        sender.send("which way?")
+        if any(each.get("datagram", False) == is_datagram for each in receiver.all("message")[earlier:]):
+            return

@@ -55,6 +55,32 @@ struct BonjourPublicationTests {
         #expect(bench.replacedTXT == [["a": "2"]])
     }
 
+    @Test func anUpdateThatIsRefusedWhileTheAlertIsUpGoesIntoANewRegistration() {
+        var bench = start()
+        var latest: ServiceDescription = service
+        for txt: TXTRecord in [["a": "1"], ["a": "2"]] {
+            bench.rules.update(txt: txt)
+            bench.settle()
+            bench.reply(.failed(.badParam), to: .register(latest))
+            latest.txt = txt
+            #expect(bench.open == [.register(latest)])
+        }
+        bench.reply(.registered(name: "Den"), to: .register(latest))
+        #expect(bench.takeNotices() == [.published(name: "Den")])
+        #expect(bench.warnings.isEmpty)
+    }
+
+    @Test func aRecordThatIsRefusedInANewRegistrationTooIsAFailure() {
+        var bench = start()
+        bench.rules.update(txt: ["a": "1"])
+        bench.settle()
+        bench.refusal = { _ in .badParam }
+        bench.reply(.failed(.badParam), to: .register(service))
+        bench.wait(.seconds(60))
+        #expect(bench.takeNotices().map(\.failureCode) == [.invalidArgument])
+        #expect(bench.attempts.count == 2)
+    }
+
     @Test func aRestartIsOneWarningAndKeepsTheWonNameAndTheLatestTXTRecord() {
         var bench = start()
         bench.reply(.registered(name: "Den (2)"), to: .register(service))

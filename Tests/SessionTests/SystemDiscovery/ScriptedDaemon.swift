@@ -51,6 +51,8 @@ final class ScriptedDaemon: @unchecked Sendable {
 
     /// What the calls that make a reference return.
     let startCode: Shared<Int32> = Shared(0)
+    /// What the other calls return.
+    let otherCode: Shared<Int32> = Shared(0)
     let clients: Shared<[Client]> = Shared([])
     /// The calls that make no reference.
     let otherCalls: Shared<[String]> = Shared([])
@@ -86,7 +88,7 @@ final class ScriptedDaemon: @unchecked Sendable {
 
     private static func note(_ call: String) -> Int32 {
         current.value?.otherCalls.update { $0.append(call) }
-        return 0
+        return current.value?.otherCode.value ?? 0
     }
 
     private static func client(_ reference: DNSSDLibrary.Reference) -> Unmanaged<Client>? {

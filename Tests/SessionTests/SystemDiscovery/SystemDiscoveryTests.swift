@@ -44,6 +44,20 @@ struct SystemDiscoveryTests {
         #expect(daemon.otherCalls.value == ["update [1, 98]"])
     }
 
+    @Test func aServiceThatIsUpdatedWhileTheAlertIsUpIsPublishedWithTheNewRecord() async throws {
+        daemon.otherCode.update { $0 = BonjourFault.badParam.code }
+        let names = Shared<[String?]>([])
+        let service = ServiceDescription(name: "Den", type: type, port: 1, txt: ["a": nil])
+        let publication = try discovery.publish(service) { outcome in names.update { $0.append(try? outcome.get()) } }
+        let waiting = try await daemon.client("register")
+        try publication.update(txt: ["b": nil])
+        let again = try await daemon.client("register", after: waiting)
+        #expect(again.call == "register Den _demo._tcp local. [0, 1] [1, 98]")
+        again.register("Den")
+        try await eventually { names.value == ["Den"] }
+        await publication.stop()
+    }
+
     @Test func aNameFromTheNetworkIsEscapedResolvedReconfirmedAndLost() async throws {
         let sightings = Shared<[PeerSighting?]>([])
         let search = try discovery.browse(type) { _, sighting in sightings.update { $0.append(sighting) } }

@@ -1,5 +1,7 @@
 public class DispatchQueue: @unchecked Sendable {
-    public init(label: String)
+    public enum AutoreleaseFrequency: Sendable { case inherit, workItem, never }
+
+    public init(label: String, autoreleaseFrequency: AutoreleaseFrequency = .inherit)
     public func async(execute work: @escaping @Sendable () -> Void)
     public func asyncAfter(deadline: DispatchTime, execute work: @escaping @Sendable () -> Void)
     public func sync<T>(execute work: () throws -> T) rethrows -> T

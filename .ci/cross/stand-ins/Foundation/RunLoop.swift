@@ -6,6 +6,7 @@ open class RunLoop: NSObject {
 
     open class var main: RunLoop { get }
 
+    @available(*, noasync) open func run()
     open func add(_ timer: Timer, forMode mode: RunLoop.Mode)
 }
 
@@ -13,6 +14,11 @@ open class Timer: NSObject {
     public init(timeInterval interval: TimeInterval, repeats: Bool, block: @escaping @Sendable (Timer) -> Void)
     public convenience init(
         fire date: Date, interval: TimeInterval, repeats: Bool, block: @escaping @Sendable (Timer) -> Void)
+
+    @discardableResult
+    open class func scheduledTimer(
+        withTimeInterval interval: TimeInterval, repeats: Bool, block: @escaping @Sendable (Timer) -> Void
+    ) -> Timer
 
     open func invalidate()
 }

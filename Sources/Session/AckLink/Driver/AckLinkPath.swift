@@ -38,8 +38,8 @@ final class AckLinkPath {
         // An error left by an earlier datagram would otherwise be reported in place of sending this one.
         let earlier: SystemError? = socket.pendingError
         do {
-            _ = try datagram.withUnsafeBufferPointer { (bytes) throws(SystemError) in
-                try socket.send(UnsafeRawBufferPointer(bytes))
+            try datagram.withUnsafeBufferPointer { (bytes) throws(SystemError) in
+                try socket.sendDatagram(UnsafeRawBufferPointer(bytes))
             }
         } catch {
             guard error.isReclaimed else { throw error }

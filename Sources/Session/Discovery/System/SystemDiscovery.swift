@@ -105,10 +105,11 @@ public final class SystemDiscovery: PeerDiscovery {
 }
 
 extension SystemDiscovery {
-    /// The back end to use unless the app names one. On iOS our own multicast would need an entitlement from Apple.
+    /// The back end to use unless the app names one. On iOS and visionOS our own multicast would need an entitlement from
+    /// Apple. On tvOS too the system suspends apps, and only its daemon then says goodbye for them.
     @usableFromInline
     static var ifDefault: (any PeerDiscovery)? {
-        #if os(iOS)
+        #if canImport(Darwin) && !os(macOS)
         SystemDiscovery()
         #else
         nil

@@ -32,7 +32,8 @@ struct DiskRoom {
         let entries = max(0, summary.totals.entryCount - present.entryCount)
         guard bytes > free.bytes || entries > freeEntries else { return }
         let idle = earlierParts.reclaimable()
-        if bytes - min(bytes, idle.bytes) > free.bytes { throw .noRoom(needed: bytes) }
+        let needed = bytes - min(bytes, idle.bytes)
+        if needed > free.bytes, needed > folder.roomAfterPurging ?? 0 { throw .noRoom(needed: bytes) }
         if entries - min(entries, Int(clamping: idle.entries)) > freeEntries {
             throw .noRoomForEntries(needed: entries)
         }

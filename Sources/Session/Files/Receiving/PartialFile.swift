@@ -48,7 +48,7 @@ struct PartialFile: Sendable {
             if error.isMissingFile { return nil }
             throw error
         }
-        guard let isLocked = try? file.tryLock() else {
+        guard folder.allowsLongLocks, let isLocked = try? file.tryLock() else {
             // Without locks no file can be shared safely, so nothing resumes on this file system.
             folder.removeFile(name)
             let spare = StageName.spare()

@@ -9,6 +9,7 @@ struct BonjourPublication: BonjourRules {
     private var request: BonjourRequest?
     /// The TXT record that the daemon has, while a registration is open.
     private var registeredTXT: TXTRecord?
+    private var hasReplacedTXT: Bool = false
     private var reportedName: String?
     private var immediateRenames: Int = 0
     private var recovery: Recovery
@@ -33,6 +34,9 @@ struct BonjourPublication: BonjourRules {
             recovery.noteStart(now: now)
             registeredTXT = registered.txt
         case .registered(let name): accept(name)
+        case .failed(.badParam) where hasReplacedTXT:
+            // Apple's daemon takes no update while the permission alert is up. A record that is really bad fails again.
+            forgetRegistration()
         case .failed(let fault):
             forgetRegistration()
             if fault == .nameConflict { handleConflict(now: now) } else { fail(fault, now: now) }
@@ -45,6 +49,7 @@ struct BonjourPublication: BonjourRules {
         if request == nil, recovery.wantsRequest { request = .register(service) }
         if let request, let registeredTXT, registeredTXT != service.txt {
             self.registeredTXT = service.txt
+            hasReplacedTXT = true
             outputs.append(.replaceTXT(of: request, with: service.txt))
         }
         defer { outputs = [] }
@@ -89,5 +94,6 @@ struct BonjourPublication: BonjourRules {
     private mutating func forgetRegistration() {
         request = nil
         registeredTXT = nil
+        hasReplacedTXT = false
     }
 }
