@@ -12,11 +12,10 @@ func show(_ line: String) {
     FileHandle.standardOutput.write(Data((safe + "\n").utf8))
 }
 
-final class Chat: NSObject, @unchecked Sendable {
+@MainActor final class Chat: NSObject {
     private let session: MCSession
     private let advertiser: MCNearbyServiceAdvertiser
     private let browser: MCNearbyServiceBrowser
-    private let lock: NSLock = NSLock()
     private var nearby: [MCPeerID] = []
     private var prompts: [(Bool, MCSession?) -> Void] = []
 
@@ -35,10 +34,10 @@ final class Chat: NSObject, @unchecked Sendable {
 
     func handle(_ line: String) {
         if line == "/accept" || line == "/decline" {
-            let prompt = lock.withLock { prompts.isEmpty ? nil : prompts.removeFirst() }
+            let prompt = prompts.isEmpty ? nil : prompts.removeFirst()
             prompt?(line == "/accept", session)
         } else if line.hasPrefix("/invite ") {
-            let peer = lock.withLock { nearby.first { "/invite \($0.displayName)" == line } }
+            let peer = nearby.first { "/invite \($0.displayName)" == line }
             guard let peer else { return show("nobody of that name is nearby") }
             browser.invitePeer(peer, to: session, withContext: nil, timeout: 30)
         } else if !session.connectedPeers.isEmpty {
@@ -51,32 +50,36 @@ final class Chat: NSObject, @unchecked Sendable {
     func leave() {
         advertiser.stopAdvertisingPeer()
         session.disconnect()
+        // The last messages and the goodbyes leave in the background.
+        DispatchQueue.main.asyncAfter(deadline: .now() + 0.5) { exit(0) }
     }
 }
 
-extension Chat: MCNearbyServiceBrowserDelegate {
+// Browsers and advertisers call on the main queue.
+extension Chat: @MainActor MCNearbyServiceBrowserDelegate {
     func browser(_ browser: MCNearbyServiceBrowser, foundPeer peerID: MCPeerID, withDiscoveryInfo: [String: String]?) {
-        lock.withLock { nearby.append(peerID) }
+        nearby.append(peerID)
         show("found \(peerID.displayName)")
     }
 
     func browser(_ browser: MCNearbyServiceBrowser, lostPeer peerID: MCPeerID) {
-        lock.withLock { nearby.removeAll { $0 == peerID } }
+        nearby.removeAll { $0 == peerID }
         show("lost \(peerID.displayName)")
     }
 }
 
-extension Chat: MCNearbyServiceAdvertiserDelegate {
+extension Chat: @MainActor MCNearbyServiceAdvertiserDelegate {
     func advertiser(
         _ advertiser: MCNearbyServiceAdvertiser, didReceiveInvitationFromPeer peerID: MCPeerID, withContext: Data?,
         invitationHandler: @escaping (Bool, MCSession?) -> Void
     ) {
-        lock.withLock { prompts.append(invitationHandler) }
+        prompts.append(invitationHandler)
         show("\(peerID.displayName) wants to chat. Type /accept or /decline.")
     }
 }
 
-extension Chat: MCSessionDelegate {
+// Sessions call on a queue of their own.
+nonisolated extension Chat: MCSessionDelegate {
     func session(_ session: MCSession, peer peerID: MCPeerID, didChange state: MCSessionState) {
         show("\(peerID.displayName) is \(state); \(session.connectedPeers.count) here")
     }
@@ -100,7 +103,9 @@ extension Chat: MCSessionDelegate {
 }
 
 let chat = Chat(name: CommandLine.arguments.dropFirst().first ?? "anonymous")
-while let line = readLine() { chat.handle(line) }
-chat.leave()
-// The last messages and the goodbyes leave in the background.
-Thread.sleep(forTimeInterval: 0.5)
+// Reading blocks, and the main thread has to run the main queue.
+Thread.detachNewThread {
+    while let line = readLine() { DispatchQueue.main.async { chat.handle(line) } }
+    DispatchQueue.main.async { chat.leave() }
+}
+RunLoop.main.run()

@@ -145,6 +145,42 @@ struct ConnectingTests {
         #expect(bob.states.suffix(3) == ["notConnected alice", "connecting alice", "connected alice"])
     }
 
+    @Test(arguments: [false, true])
+    func aSessionThatIsReleasedRightAfterADisconnectTellsTheLastStateAndThenGoes(isConnected: Bool) async throws {
+        let (bob, alice) = App.pair()
+        if !isConnected { alice.onInvitation = { _, _, _, _ in } }
+        var session: MCSession? = MCSession(peer: bob.me)
+        let released = Weak(object: session)
+        session?.delegate = bob
+        alice.start()
+        bob.start()
+        bob.browser.invitePeer(
+            try await bob.found.first().peer, to: try #require(session), withContext: nil, timeout: 30)
+        try await bob.log.wait(for: isConnected ? "connected alice" : "connecting alice")
+        session.take()?.disconnect()
+        try await bob.log.wait(for: "notConnected alice")
+        await bob.settle()
+        #expect(released.object == nil)
+    }
+
+    @Test func aDelegateThatBlocksOnAStreamHoldsUpNoInvitation() async throws {
+        let (bob, alice) = try await App.connectedPair()
+        alice.onStream = { [log = alice.log] stream in
+            var byte: UInt8 = 0
+            log.add("reading")
+            stream.open()
+            _ = stream.read(&byte, maxLength: 1)
+        }
+        let stream = try bob.session.startStream(withName: "slow", toPeer: alice.me)
+        stream.open()
+        try await alice.log.wait(for: "reading")
+        let carol = App(Sandbox.peer("carol"), type: alice.advertiser.serviceType)
+        try await carol.invite(alice)
+        try await carol.log.wait(for: "connected alice")
+        stream.close()
+        try await alice.log.wait(for: "connected carol")
+    }
+
     @Test func aReleasedAppLeavesAndStopsAdvertising() async throws {
         var pair: (bob: App, alice: App?) = try await App.connectedPair()
         let alice = Weak(object: pair.alice)
@@ -174,7 +210,7 @@ struct ConnectingTests {
         #expect(apps.allSatisfy { $0.session.connectedPeers.count == 9 })
     }
 
-    @Test func bothSidesSeeTheCertificateBeforeEitherHasAnswered() async throws {
+    @Test func bothSidesGetNoCertificateAndOneCodeBeforeEitherHasAnswered() async throws {
         let (bob, alice) = App.pair()
         let asked = [bob, alice].map { app in
             let inbox = Inbox<(certificate: [Any]?, answer: (Bool) -> Void)>()
@@ -183,13 +219,14 @@ struct ConnectingTests {
         }
         try await bob.invite(alice)
         for inbox in asked { try await inbox.wait(count: 1) }
-        let seen = try asked.map { try #require($0.all[0].certificate as? [String]) }
-        #expect(seen.map { $0[0] } == [alice, bob].map(\.me.peerID.fingerprint.description))
-        #expect(seen[0][1] == seen[1][1])
-        #expect(seen[0][1].count == 6)
+        #expect(asked.allSatisfy { $0.all[0].certificate == nil })
+        let code = try #require(bob.session.comparisonCode(forPeer: alice.me))
+        #expect(code.count == 6)
+        #expect(alice.session.comparisonCode(forPeer: bob.me) == code)
         #expect(alice.states == ["connecting bob"])
         for inbox in asked { inbox.all[0].answer(true) }
         try await bob.waitUntilConnected(to: alice)
+        #expect(alice.session.comparisonCode(forPeer: bob.me) == code)
     }
 
     @Test(arguments: [0, 1])

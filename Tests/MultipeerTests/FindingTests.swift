@@ -28,6 +28,16 @@ struct FindingTests {
         }
     }
 
+    @Test func infoKeysThatDNSOrTheSessionLayerCannotTakeArriveAsGiven() async throws {
+        let type = Sandbox.newType()
+        let info = ["_id": "1", "_ID": "2", "_": "3", "ROOM": "4", "Room": "5", "room": "6", "%%_id": "7", "5%": "8"]
+        let (alice, bob) = (App(Sandbox.peer("alice"), type: type, info: info), App(Sandbox.peer("bob"), type: type))
+        alice.start()
+        bob.start()
+        #expect(try await bob.found.first().info == info)
+        #expect(try TXTRecord(multipeerInfo: ["Room": "4", "5%": "8"]) == ["5%": "8", "Room": "4"])
+    }
+
     @Test func infoThatIsTooLongGoesToTheDelegate() async throws {
         let app = App(Sandbox.peer("bob"), type: Sandbox.newType(), info: ["a": String(repeating: "x", count: 300)])
         app.advertiser.startAdvertisingPeer()
@@ -171,15 +181,21 @@ struct ReportedPeersTests {
     func afterASleepAConnectedPeerIsReportedAgainOnlyIfItsConnectionWasDead(seconds: Int, isReported: Bool) throws {
         var peers = try knowing()
         #expect(peers.refresh(id, isEngaged: true, now: start) == [])
-        let changes = peers.endEngagement(with: id, now: start + .seconds(seconds))
+        let changes = peers.endEngagement(with: id, wasLost: true, now: start + .seconds(seconds))
         #expect(changes == (isReported ? [.lost(id), .found(id, info: nil)] : []))
-        #expect(peers.endEngagement(with: id, now: start + .seconds(seconds)) == [])
+        #expect(peers.endEngagement(with: id, wasLost: true, now: start + .seconds(seconds)) == [])
+    }
+
+    @Test func afterASleepAPeerThatAnAppDisconnectsIsNotReportedAgain() throws {
+        var peers = try knowing()
+        #expect(peers.refresh(id, isEngaged: true, now: start) == [])
+        #expect(peers.endEngagement(with: id, wasLost: false, now: start) == [])
     }
 
     @Test func anInviterThatThenAdvertisesStays() throws {
         var peers = ReportedPeers()
         #expect(peers.addInviter(id) == [.found(id, info: nil)])
         #expect(peers.see(try sighting(), isEngaged: true, now: start) == [])
-        #expect(peers.endEngagement(with: id, now: start) == [])
+        #expect(peers.endEngagement(with: id, wasLost: true, now: start) == [])
     }
 }

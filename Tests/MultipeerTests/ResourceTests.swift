@@ -85,6 +85,27 @@ struct ResourceTests {
         #expect(Set(alice.resources.all.map(\.content)) == Set((0..<100).map { pattern(100, seed: $0) }))
     }
 
+    @Test func filesThatAreDeletedRightAfterTheCallAllArrive() async throws {
+        let (bob, alice) = try await App.connectedPair()
+        let contents = (0..<12).map { pattern(100_000, seed: $0) }
+        for content in contents {
+            let file = try Sandbox.file(content)
+            bob.session.sendResource(at: file, withName: "photo", toPeer: alice.me, withCompletionHandler: outcomes.add)
+            try FileManager.default.removeItem(at: file)
+        }
+        try #require(try await outcomes.wait(count: 12).allSatisfy { $0 == nil })
+        #expect(Set(try await alice.resources.wait(count: 12).map(\.content)) == Set(contents))
+    }
+
+    @Test func aResourceDoesNotBecomePartOfTheThreadsCurrentProgress() {
+        let outer = Progress(totalUnitCount: 10)
+        outer.becomeCurrent(withPendingUnitCount: 10)
+        defer { outer.resignCurrent() }
+        let resource = ResourceProgress(size: 4)
+        resource.completedUnitCount = 2
+        #expect(outer.fractionCompleted == 0)
+    }
+
     @Test func anOfferOfOneFileArrivesAsAResourceAndOneOfSeveralIsDeclined() async throws {
         let (bob, alice) = try await App.connectedPair()
         let session = try bob.session.relay.session.get()

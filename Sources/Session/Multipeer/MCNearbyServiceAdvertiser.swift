@@ -1,9 +1,10 @@
 import Foundation
 import Session
 
-/// Hears from an advertiser, on the private serial queue of the local peer.
-///
-/// A conformance that is isolated to the main actor is called on the main queue instead.
+/// Hears from an advertiser, on the main queue.
+#if _runtime(_ObjC)
+@objc
+#endif
 @preconcurrency
 public protocol MCNearbyServiceAdvertiserDelegate: NSObjectProtocol {
     /// A peer asks to connect. Call the handler now or later, with `true` and a session to accept.
@@ -11,16 +12,23 @@ public protocol MCNearbyServiceAdvertiserDelegate: NSObjectProtocol {
         _ advertiser: MCNearbyServiceAdvertiser, didReceiveInvitationFromPeer peerID: MCPeerID,
         withContext context: Data?, invitationHandler: @escaping (Bool, MCSession?) -> Void)
 
+    #if _runtime(_ObjC)
+    /// The peer cannot be advertised. The default logs the error.
+    @objc optional func advertiser(_ advertiser: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: any Error)
+    #else
     /// The peer cannot be advertised. The default logs the error.
     func advertiser(_ advertiser: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: any Error)
+    #endif
 }
 
+#if !_runtime(_ObjC)
 extension MCNearbyServiceAdvertiserDelegate {
     /// Logs the error.
     public func advertiser(_ advertiser: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: any Error) {
         warn("advertising did not start: \(error)")
     }
 }
+#endif
 
 /// Makes the local peer visible to browsers, and receives their invitations. Releasing it stops it.
 open class MCNearbyServiceAdvertiser: NSObject, @unchecked Sendable {
@@ -63,33 +71,33 @@ open class MCNearbyServiceAdvertiser: NSObject, @unchecked Sendable {
     open var serviceType: String { type }
 
     /// Starts advertising, unless it already is. After `didNotStartAdvertisingPeer` it tries afresh.
+    ///
+    /// It pauses while the app is in the background.
     open func startAdvertisingPeer() {
+        MainQueue.warnIfNeverServed()
         relay.update { relay in
-            guard relay?.isWorking != true else { return }
-            relay.take()?.stop()
-            do { relay = try AdvertiserRelay(for: self, on: device, type: type, info: info ?? [:]) } catch {
-                device.queue.run { [weak self] in self?.report(error) }
-            }
+            if relay?.isWorking != true { replace(&relay) }
         }
     }
 
     /// Stops advertising. Peers stay connected, and an invitation that the delegate holds can still be accepted.
     open func stopAdvertisingPeer() { relay.update { $0.take() }?.stop() }
 
-    func report(_ error: any Error) {
-        let isTold = callDelegate(delegate) {
-            $0.advertiser(self, didNotStartAdvertisingPeer: MCError(restating: error))
-        }
-        if !isTold { warn("advertising did not start: \(error)") }
+    @MainActor func report(_ error: any Error) {
+        let tell: ((MCNearbyServiceAdvertiser, any Error) -> Void)? = delegate?.advertiser(
+            _:didNotStartAdvertisingPeer:)
+        if let tell { tell(self, MCError(restating: error)) } else { warn("advertising did not start: \(error)") }
     }
 
     /// A new port tells browsers that the peer is back, and makes them report it again.
-    func restart(replacing old: AdvertiserRelay) {
-        relay.update { relay in
-            guard relay === old, let new = try? AdvertiserRelay(for: self, on: device, type: type, info: info ?? [:])
-            else { return }
-            relay = new
-            old.stop()
+    func restart(replacing old: AdvertiserRelay) { relay.update { if $0 === old { replace(&$0) } } }
+
+    private func replace(_ relay: inout AdvertiserRelay?) {
+        // Stopping it last keeps the new one off its port.
+        let old = relay.take()
+        defer { old?.stop() }
+        do { relay = try AdvertiserRelay(for: self, on: device, type: type, info: info ?? [:]) } catch {
+            MainQueue.run { [weak self] in self?.report(error) }
         }
     }
 }

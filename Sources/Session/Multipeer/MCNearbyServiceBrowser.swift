@@ -1,9 +1,10 @@
 import Foundation
 import Session
 
-/// Hears from a browser, on the private serial queue of the local peer.
-///
-/// A conformance that is isolated to the main actor is called on the main queue instead.
+/// Hears from a browser, on the main queue.
+#if _runtime(_ObjC)
+@objc
+#endif
 @preconcurrency
 public protocol MCNearbyServiceBrowserDelegate: NSObjectProtocol {
     /// A peer has appeared, or is worth inviting again.
@@ -13,16 +14,23 @@ public protocol MCNearbyServiceBrowserDelegate: NSObjectProtocol {
     /// A peer has gone, or is about to be reported afresh.
     func browser(_ browser: MCNearbyServiceBrowser, lostPeer peerID: MCPeerID)
 
+    #if _runtime(_ObjC)
+    /// The search is not working. The default logs the error.
+    @objc optional func browser(_ browser: MCNearbyServiceBrowser, didNotStartBrowsingForPeers error: any Error)
+    #else
     /// The search is not working. The default logs the error.
     func browser(_ browser: MCNearbyServiceBrowser, didNotStartBrowsingForPeers error: any Error)
+    #endif
 }
 
+#if !_runtime(_ObjC)
 extension MCNearbyServiceBrowserDelegate {
     /// Logs the error.
     public func browser(_ browser: MCNearbyServiceBrowser, didNotStartBrowsingForPeers error: any Error) {
         warn("browsing did not start: \(error)")
     }
 }
+#endif
 
 /// Finds the peers that advertise a service type, and invites them. Releasing it stops it.
 open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
@@ -55,7 +63,7 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
         get { weakDelegate.update { $0.object } }
         set {
             weakDelegate.update { $0.object = newValue }
-            if let relay = relay.value { device.queue.run { relay.reportUntoldPeers() } }
+            if let relay = relay.value { MainQueue.run { relay.reportUntoldPeers() } }
         }
     }
 
@@ -66,11 +74,12 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
 
     /// Starts looking, unless it already is and has not failed. Every peer is reported afresh.
     open func startBrowsingForPeers() {
+        MainQueue.warnIfNeverServed()
         relay.update { relay in
             guard relay?.isWorking != true else { return }
             relay.take()?.stop()
             do { relay = try BrowserRelay(for: self, on: device, type: type) } catch {
-                device.queue.run { [weak self] in self?.report(error) }
+                MainQueue.run { [weak self] in self?.report(error) }
             }
         }
     }
@@ -80,20 +89,16 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
 
     /// Invites a peer. The session's delegate hears the outcome. A timeout of 0 or less means 30 s.
     open func invitePeer(_ peerID: MCPeerID, to session: MCSession, withContext context: Data?, timeout: TimeInterval) {
-        let limit = Duration.seconds(timeout > 0 ? min(max(timeout, 0.001), 3600) : 30)
-        let (peer, bytes) = (peerID.peerID, [UInt8](context ?? Data()))
-        let sighting = relay.value?.sighting(of: peer) ?? peerID.lastSighting.value
-        session.relay.invite(peer) { session in
-            if let sighting {
-                try await session.invite(sighting, context: bytes, timeout: limit)
-            } else {
-                try await session.invite(peer, context: bytes, timeout: limit)
-            }
-        }
+        let peer = peerID.peerID
+        let invitation = OutgoingInvitation(
+            peer: peer, sighting: relay.value?.sighting(of: peer) ?? peerID.lastSighting.value,
+            type: try? ServiceType(multipeerType: type), context: [UInt8](context ?? Data()),
+            timeout: .seconds(timeout > 0 ? min(max(timeout, 0.001), 3600) : 30), device: device)
+        session.relay.invite(peer) { try await invitation.send(from: $0) }
     }
 
-    func report(_ error: any Error) {
-        let isTold = callDelegate(delegate) { $0.browser(self, didNotStartBrowsingForPeers: MCError(restating: error)) }
-        if !isTold { warn("browsing did not start: \(error)") }
+    @MainActor func report(_ error: any Error) {
+        let tell: ((MCNearbyServiceBrowser, any Error) -> Void)? = delegate?.browser(_:didNotStartBrowsingForPeers:)
+        if let tell { tell(self, MCError(restating: error)) } else { warn("browsing did not start: \(error)") }
     }
 }

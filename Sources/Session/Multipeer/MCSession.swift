@@ -64,6 +64,14 @@ open class MCSession: NSObject, @unchecked Sendable {
     /// Use all of it but `events`, which feeds the delegate.
     public var peerSession: PeerSession? { try? relay.session.get() }
 
+    /// Six digits that are the same on both devices unless someone sits in the middle.
+    ///
+    /// Read it in `didReceiveCertificate`, or while the peer is connected. At other times it is `nil`.
+    public func comparisonCode(forPeer peerID: MCPeerID) -> String? {
+        relay.certificates.comparisonCode(for: peerID.peerID)
+            ?? peerSession?.credentials(of: peerID.peerID)?.comparisonCode
+    }
+
     /// Queues a message without waiting. Reliable messages arrive in the order of the calls.
     ///
     /// It throws, and sends nothing, if a peer is not connected or has 256 MiB waiting for it already.
@@ -79,7 +87,7 @@ open class MCSession: NSObject, @unchecked Sendable {
     /// Sends a local file. After an interruption, sending it again under the same name resumes it.
     ///
     /// The handler is called once the peer has the verified file, or with the error. The result is `nil` if the
-    /// transfer could not start.
+    /// transfer could not start. The file may be deleted as soon as this returns.
     @discardableResult
     open func sendResource(
         at resourceURL: URL, withName resourceName: String, toPeer peerID: MCPeerID,
@@ -107,7 +115,8 @@ open class MCSession: NSObject, @unchecked Sendable {
         return stream
     }
 
-    /// Leaves every peer, after the messages that are queued. The session can be used again.
+    /// Leaves every peer, after the messages that are queued. The session can be used again, and the delegate hears
+    /// `notConnected` even if it is released instead.
     open func disconnect() {
         manualConnections.close()
         relay.disconnect(nil)

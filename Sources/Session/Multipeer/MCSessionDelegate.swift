@@ -2,7 +2,10 @@ import Foundation
 
 /// Hears what happens in a session, in order, on the private serial queue of the local peer.
 ///
-/// A conformance that is isolated to the main actor is called on the main queue instead.
+/// On Linux, a conformance that is isolated to the main actor is called on the main queue instead.
+#if _runtime(_ObjC)
+@objc
+#endif
 @preconcurrency
 public protocol MCSessionDelegate: NSObjectProtocol {
     /// A peer's state has changed, and `connectedPeers` shows it already.
@@ -25,15 +28,24 @@ public protocol MCSessionDelegate: NSObjectProtocol {
         _ session: MCSession, didFinishReceivingResourceWithName resourceName: String, fromPeer peerID: MCPeerID,
         at localURL: URL?, withError error: (any Error)?)
 
+    #if _runtime(_ObjC)
     /// Decides whether a peer may connect. The default lets it.
     ///
-    /// The certificate is two strings: the fingerprint of the peer's key, and the six digits that both sides get unless
-    /// someone sits in the middle.
+    /// The certificate is `nil`. Judge the peer by its ID's fingerprint, or by ``MCSession/comparisonCode(forPeer:)``.
+    @objc optional func session(
+        _ session: MCSession, didReceiveCertificate certificate: [Any]?, fromPeer peerID: MCPeerID,
+        certificateHandler: @escaping (Bool) -> Void)
+    #else
+    /// Decides whether a peer may connect. The default lets it.
+    ///
+    /// The certificate is `nil`. Judge the peer by its ID's fingerprint, or by ``MCSession/comparisonCode(forPeer:)``.
     func session(
         _ session: MCSession, didReceiveCertificate certificate: [Any]?, fromPeer peerID: MCPeerID,
         certificateHandler: @escaping (Bool) -> Void)
+    #endif
 }
 
+#if !_runtime(_ObjC)
 extension MCSessionDelegate {
     /// Lets the peer connect.
     public func session(
@@ -43,3 +55,4 @@ extension MCSessionDelegate {
         certificateHandler(true)
     }
 }
+#endif

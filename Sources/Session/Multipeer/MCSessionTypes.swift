@@ -4,6 +4,9 @@ public let kMCSessionMinimumNumberOfPeers: Int = 2
 public let kMCSessionMaximumNumberOfPeers: Int = 8
 
 /// Where a peer stands in a session.
+#if _runtime(_ObjC)
+@objc
+#endif
 public enum MCSessionState: Int, Sendable {
     /// It has left, or the invitation has failed.
     case notConnected

@@ -3,7 +3,7 @@
 import Foundation
 import VicinityMultipeer
 
-/// Its state belongs to the queue that calls delegates.
+/// Its state belongs to the queue that calls the session's delegate.
 final class Player: NSObject, MCSessionDelegate, MCNearbyServiceAdvertiserDelegate, MCNearbyServiceBrowserDelegate {
     let session: MCSession = MCSession(
         peer: MCPeerID(displayName: "player"), securityIdentity: nil, encryptionPreference: .required)

@@ -1,8 +1,8 @@
 // An app in the other common style, in Swift 5 mode: an archived ID, a session for each peer, and invitations to everyone.
 //
-//     PhotoSwap NAME FOLDER
+//     PhotoSwap NAME FOLDER [TIMEOUT]
 //
-// It reads "say TEXT", "stream TEXT", "photo PATH" and "leave" from standard input, and prints JSON lines.
+// It reads "say TEXT", "stream TEXT", "photo PATH", "leave" and "quit" from standard input, and prints JSON lines.
 
 import VicinityMultipeer
 
@@ -82,6 +82,7 @@ final class Swapper: NSObject, MCNearbyServiceAdvertiserDelegate, MCNearbyServic
     private let folder: URL
     private let advertiser: MCNearbyServiceAdvertiser
     private let browser: MCNearbyServiceBrowser
+    private let invitationTimeout: TimeInterval = CommandLine.arguments.dropFirst(3).first.flatMap(Double.init) ?? 0
     // These belong to the main queue.
     private var sessions: [MCPeerID: Session] = [:]
     private var found: Set<MCPeerID> = []
@@ -106,6 +107,7 @@ final class Swapper: NSObject, MCNearbyServiceAdvertiserDelegate, MCNearbyServic
     }
 
     func run(_ command: String, _ argument: String) {
+        if command == "quit" { exit(0) }
         for (peer, session) in sessions where !session.mc.connectedPeers.isEmpty {
             switch command {
             case "say":
@@ -128,25 +130,22 @@ final class Swapper: NSObject, MCNearbyServiceAdvertiserDelegate, MCNearbyServic
 
     func browser(_ browser: MCNearbyServiceBrowser, foundPeer peerID: MCPeerID, withDiscoveryInfo: [String: String]?) {
         emit("found", ["peer": peerID.displayName, "hash": "\(peerID.hashValue)"])
-        DispatchQueue.main.async {
-            self.found.insert(peerID)
-            browser.invitePeer(peerID, to: self.session(for: peerID), withContext: nil, timeout: 0)
-        }
+        found.insert(peerID)
+        browser.invitePeer(peerID, to: session(for: peerID), withContext: nil, timeout: invitationTimeout)
+        _ = Timer.scheduledTimer(withTimeInterval: 0.01, repeats: false) { _ in emit("timer") }
     }
 
     func browser(_ browser: MCNearbyServiceBrowser, lostPeer peerID: MCPeerID) {
         emit("lost", ["peer": peerID.displayName])
-        DispatchQueue.main.async { self.found.remove(peerID) }
+        found.remove(peerID)
     }
 
     func advertiser(
         _ advertiser: MCNearbyServiceAdvertiser, didReceiveInvitationFromPeer peerID: MCPeerID, withContext: Data?,
         invitationHandler: @escaping (Bool, MCSession?) -> Void
     ) {
-        DispatchQueue.main.async {
-            guard self.found.contains(peerID) else { return }
-            invitationHandler(self.me.hashValue > peerID.hashValue, self.session(for: peerID))
-        }
+        guard found.contains(peerID) else { return }
+        invitationHandler(me.hashValue > peerID.hashValue, session(for: peerID))
     }
 
     func advertiser(_ advertiser: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: Error) {
@@ -167,4 +166,4 @@ Thread.detachNewThread {
         DispatchQueue.main.async { swapper.run(words.first ?? "", words.last ?? "") }
     }
 }
-dispatchMain()
+RunLoop.main.run()

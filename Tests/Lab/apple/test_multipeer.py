@@ -30,12 +30,12 @@ def chat(host: Host, name: str) -> Program:
     return start(host, BUILD / "MultipeerChat", name)
 
 
-def swap(host: Host, name: str) -> Program:
-    return start(host, BUILD / "PhotoSwap", name, host.dir)
+def swap(host: Host, name: str, timeout: float = 0) -> Program:
+    return start(host, BUILD / "PhotoSwap", name, host.dir, str(timeout))
 
 
-def swapping(a: Host, b: Host) -> tuple[Program, Program]:
-    pair = swap(a, "alice"), swap(b, "bob")
+def swapping(a: Host, b: Host, timeout: float = 0) -> tuple[Program, Program]:
+    pair = swap(a, "alice", timeout), swap(b, "bob", timeout)
     await_state("connected", *pair)
     return pair
 
@@ -156,6 +156,20 @@ def test_an_app_that_left_and_was_suspended_connects_again(a: Host, b: Host) -> 
     await_state("connected", alice, bob)
 
 
+def test_a_timer_made_in_found_peer_fires(a: Host, b: Host) -> None:
+    for program in swapping(a, b):
+        program.wait_for("timer")
+
+
+def test_an_advertiser_that_calls_exit_is_lost_at_once(a: Host, b: Host) -> None:
+    browser = peertool.start(b, "browse", "photo-swap", "--json")
+    alice = swap(a, "alice")
+    browser.wait_for("found")
+    alice.send("quit")
+    alice.wait()
+    browser.wait_for("lost", timeout=5)
+
+
 def test_after_a_suspension_both_sides_report_each_other_afresh(a: Host, b: Host) -> None:
     """Nobody invites here, since a peer that is already connecting again is not reported."""
     others = {"bob": chat(a, "alice"), "alice": chat(b, "bob")}
@@ -175,5 +189,22 @@ def test_peers_find_each_other_again_after_a_long_outage(a: Host, b: Host, secon
     for program in (alice, bob):
         program.wait_for("state", state="notConnected", timeout=2 * PATIENCE)
     let_fault_last(seconds)
+    b.heal()
+    await_state("connected", alice, bob)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("timeout", [5, 30])
+def test_peers_find_each_other_again_when_the_fresh_report_falls_into_a_second_outage(
+    a: Host, b: Host, timeout: int
+) -> None:
+    alice, bob = swapping(a, b, timeout)
+    b.partition()
+    for program in (alice, bob):
+        program.wait_for("state", state="notConnected", timeout=2 * PATIENCE)
+    b.heal()
+    let_fault_last(10.5)
+    b.partition()
+    let_fault_last(9.5)
     b.heal()
     await_state("connected", alice, bob)

@@ -25,6 +25,14 @@ enum Sandbox {
         return MCPeerID(displayName: name)
     }
 
+    /// The peer has a notification centre of its own, for as long as the test keeps the device.
+    static func device(of peer: MCPeerID, _ change: (inout Surroundings) -> Void = { _ in }) -> LocalDevice {
+        var surroundings = Surroundings.current
+        surroundings.notifications = NotificationCenter()
+        change(&surroundings)
+        return LocalDevice.of(peer, in: surroundings)
+    }
+
     static func newType() -> String { "t\(UInt32.random(in: .min ... .max))" }
 
     static func file(_ bytes: Data) throws -> URL {
@@ -114,6 +122,15 @@ final class App: NSObject, @unchecked Sendable {
         )
     }
 
+    /// Each has a notification centre of its own.
+    static func pair(in change: (inout Surroundings) -> Void) -> (bob: App, alice: App) {
+        let type = Sandbox.newType()
+        let apps = ["bob", "alice"].map(Sandbox.peer).map { peer in
+            withExtendedLifetime(Sandbox.device(of: peer, change)) { App(peer, type: type) }
+        }
+        return (apps[0], apps[1])
+    }
+
     static func connectedPair() async throws -> (bob: App, alice: App) {
         let (bob, alice) = pair()
         try await bob.connect(to: alice)
@@ -144,34 +161,51 @@ final class App: NSObject, @unchecked Sendable {
         try await other.log.wait(for: "connected \(me.displayName)", times: times)
     }
 
+    func post(_ name: Notification.Name) {
+        session.relay.device.surroundings.notifications.post(name: name, object: nil)
+    }
+
     /// Returns once the callbacks that are queued now have run.
     func settle() async {
         await withCheckedContinuation { continuation in session.relay.device.queue.run { continuation.resume() } }
+        for _ in 0..<4 { await MainActor.run {} }
     }
 }
 
 extension App: MCNearbyServiceBrowserDelegate, MCNearbyServiceAdvertiserDelegate {
     func browser(_: MCNearbyServiceBrowser, foundPeer peerID: MCPeerID, withDiscoveryInfo info: [String: String]?) {
+        dispatchPrecondition(condition: .onQueue(.main))
         found.add((peerID, info))
         log.add("found \(peerID.displayName)")
         onFound?(self, peerID)
     }
 
-    func browser(_: MCNearbyServiceBrowser, lostPeer peerID: MCPeerID) { log.add("lost \(peerID.displayName)") }
-    func browser(_: MCNearbyServiceBrowser, didNotStartBrowsingForPeers error: any Error) { errors.add(error) }
-    func advertiser(_: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: any Error) { errors.add(error) }
+    func browser(_: MCNearbyServiceBrowser, lostPeer peerID: MCPeerID) {
+        dispatchPrecondition(condition: .onQueue(.main))
+        log.add("lost \(peerID.displayName)")
+    }
+
+    func browser(_: MCNearbyServiceBrowser, didNotStartBrowsingForPeers error: any Error) { note(error) }
+    func advertiser(_: MCNearbyServiceAdvertiser, didNotStartAdvertisingPeer error: any Error) { note(error) }
 
     func advertiser(
         _: MCNearbyServiceAdvertiser, didReceiveInvitationFromPeer peerID: MCPeerID, withContext context: Data?,
         invitationHandler: @escaping (Bool, MCSession?) -> Void
     ) {
+        dispatchPrecondition(condition: .onQueue(.main))
         log.add("invited by \(peerID.displayName)")
         onInvitation(self, peerID, context, invitationHandler)
+    }
+
+    private func note(_ error: any Error) {
+        dispatchPrecondition(condition: .onQueue(.main))
+        errors.add(error)
     }
 }
 
 extension App: MCSessionDelegate {
     func session(_ session: MCSession, peer peerID: MCPeerID, didChange state: MCSessionState) {
+        dispatchPrecondition(condition: .notOnQueue(.main))
         // A disconnect on another thread can only take peers away.
         let isListed = session.connectedPeers.contains(peerID)
         log.add("\(state) \(peerID.displayName)" + (isListed == (state == .connected) ? "" : ", listed: \(isListed)"))

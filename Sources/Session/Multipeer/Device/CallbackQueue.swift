@@ -1,7 +1,7 @@
 import Foundation
 import Session
 
-/// The serial queue on which one local peer's delegates are called.
+/// The serial queue on which the delegates of one local peer's sessions are called.
 ///
 /// A loop over events waits for the delegate, so a slow one holds up its senders instead of filling a buffer. Where the
 /// system has task executors, the loop itself runs on the queue, and an event reaches its delegate in one hop.
@@ -9,10 +9,10 @@ final class CallbackQueue: Sendable {
     /// A loop that always finds another event would keep the queue to itself.
     private static let eventsInARow: Int = 64
 
-    private let queue: DispatchQueue = DispatchQueue(label: "VicinityMultipeer")
+    private let queue: DispatchQueue = DispatchQueue(label: "VicinityMultipeer", autoreleaseFrequency: .workItem)
     private let usesTaskExecutors: Bool
 
-    init(usesTaskExecutors: Bool = true) { self.usesTaskExecutors = usesTaskExecutors }
+    init(usesTaskExecutors: Bool) { self.usesTaskExecutors = usesTaskExecutors }
 
     /// In a debug build, traps on any other queue.
     func assertCurrent() {
@@ -39,14 +39,14 @@ final class CallbackQueue: Sendable {
 
     /// `body` is sure to be on the queue only inside `perform`.
     @discardableResult
-    func task(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
+    private func task(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
         guard #available(macOS 15, iOS 18, tvOS 18, visionOS 2, *), usesTaskExecutors else {
             return Task.detached { await body() }
         }
         return Task.detached(executorPreference: self) { await body() }
     }
 
-    /// Call from the body of `task` or `read`.
+    /// Call from the body of `read`.
     func perform(_ work: @escaping @Sendable () -> Void) async {
         if #available(macOS 15, iOS 18, tvOS 18, visionOS 2, *), usesTaskExecutors { return work() }
         await withCheckedContinuation { continuation in

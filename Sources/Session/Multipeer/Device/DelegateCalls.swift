@@ -1,6 +1,6 @@
 import Foundation
 
-/// Calls a delegate from the callback queue, or on the main queue if its conformance is isolated to the main actor.
+/// Calls a session's delegate from the callback queue, or on the main queue if its conformance is isolated to the main actor.
 ///
 /// Waiting for the main queue keeps the callbacks in order. The result is `false` if there is no delegate.
 @discardableResult

@@ -1,60 +1,64 @@
 import Session
 
 /// What the advertisers, browsers and sessions of one local `MCPeerID` share, and have to know of each other.
-final class LocalDevice: @unchecked Sendable {
+///
+/// Discovery runs on the main queue and sessions on `queue`, and neither waits for the other.
+final class LocalDevice: Sendable {
+    private struct State {
+        var browsers: [Weak<BrowserRelay>] = []
+        var sessions: [Weak<SessionRelay>] = []
+        var openInvitations: [PeerID: Int] = [:]
+    }
+
     private static let all: WeakTable<PeerID, LocalDevice> = WeakTable()
 
     let localPeer: Result<LocalPeer, MCError>
-    let queue: CallbackQueue = CallbackQueue()
-    private let browserList: Locked<[Weak<BrowserRelay>]> = Locked([])
-    // These belong to the queue.
-    private var sessions: [Weak<SessionRelay>] = []
-    private var openInvitations: [PeerID: Int] = [:]
+    let surroundings: Surroundings
+    let queue: CallbackQueue
+    private let state: Locked<State> = Locked(State())
 
-    private init(localPeer: Result<LocalPeer, MCError>) { self.localPeer = localPeer }
-
-    static func of(_ id: MCPeerID) -> LocalDevice {
-        all.value(for: id.peerID) { LocalDevice(localPeer: id.makeLocalPeer()) }
+    private init(localPeer: Result<LocalPeer, MCError>, surroundings: Surroundings) {
+        self.localPeer = localPeer
+        self.surroundings = surroundings
+        queue = CallbackQueue(usesTaskExecutors: surroundings.usesTaskExecutors)
     }
 
-    var runningBrowsers: [BrowserRelay] { browserList.value.compactMap(\.object).filter(\.isRunning) }
+    static func of(_ id: MCPeerID, in surroundings: Surroundings = .current) -> LocalDevice {
+        all.value(for: id.peerID) { LocalDevice(localPeer: id.makeLocalPeer(), surroundings: surroundings) }
+    }
+
+    var runningBrowsers: [BrowserRelay] { state.value.browsers.compactMap(\.object).filter(\.isRunning) }
+    private var sessions: [SessionRelay] { state.value.sessions.compactMap(\.object) }
 
     func add(_ browser: BrowserRelay) {
-        browserList.update { $0 = $0.filter { $0.object != nil } + [Weak(object: browser)] }
+        state.update { $0.browsers = $0.browsers.filter { $0.object != nil } + [Weak(object: browser)] }
     }
-
-    // MARK: On the queue
 
     func add(_ session: SessionRelay) {
-        queue.assertCurrent()
-        sessions = sessions.filter { $0.object != nil } + [Weak(object: session)]
+        state.update { $0.sessions = $0.sessions.filter { $0.object != nil } + [Weak(object: session)] }
     }
 
-    func hasOpenInvitation(from peer: PeerID) -> Bool {
-        queue.assertCurrent()
-        return openInvitations[peer] != nil
-    }
+    func hasOpenInvitation(from peer: PeerID) -> Bool { state.update { $0.openInvitations[peer] != nil } }
 
     /// Whether the app has dealings with the peer that a `lostPeer` could disturb.
     func isEngaged(with peer: PeerID) -> Bool {
-        hasOpenInvitation(from: peer) || sessions.contains { $0.object?.hasReported(peer) == true }
+        hasOpenInvitation(from: peer) || sessions.contains { $0.isEngaged(with: peer) }
     }
 
-    func invitationBegan(from peer: PeerID) {
-        queue.assertCurrent()
-        openInvitations[peer, default: 0] += 1
+    func invitationBegan(from peer: PeerID) { state.update { $0.openInvitations[peer, default: 0] += 1 } }
+
+    func invitationEnded(from peer: PeerID, wasLost: Bool) {
+        state.update { $0.openInvitations[peer] = $0.openInvitations[peer].flatMap { $0 > 1 ? $0 - 1 : nil } }
+        for session in sessions { queue.run { session.reportFailureSoon(of: peer) } }
+        engagementEnded(with: peer, wasLost: wasLost)
     }
 
-    func invitationEnded(from peer: PeerID) {
-        queue.assertCurrent()
-        openInvitations[peer] = openInvitations[peer].flatMap { $0 > 1 ? $0 - 1 : nil }
-        for session in sessions.compactMap(\.object) { session.reportFailureSoon(of: peer) }
-        // An invitation that was accepted has yet to show in its session.
-        queue.run(after: SessionRelay.crossingTime) { self.engagementEnded(with: peer, wasLost: false) }
+    func didConnect(to peer: PeerID) {
+        for browser in runningBrowsers { MainQueue.run { browser.cancelReconfirmation(of: peer) } }
     }
 
+    /// `wasLost` says that the network ended it, and neither app.
     func engagementEnded(with peer: PeerID, wasLost: Bool) {
-        guard !isEngaged(with: peer) else { return }
-        for browser in runningBrowsers { browser.engagementEnded(with: peer, wasLost: wasLost) }
+        for browser in runningBrowsers { MainQueue.run { browser.engagementEnded(with: peer, wasLost: wasLost) } }
     }
 }

@@ -12,6 +12,11 @@ struct Surroundings: Sendable {
     /// The tmp of Linux is shared between users.
     var resourceFolder: URL = FileManager.default.temporaryDirectory.appending(path: "vicinity-resources-\(getuid())")
     var namesOnlyLoopback: Bool = false
+    var notifications: NotificationCenter = .default
+    /// Without them, callbacks take the way that they do before iOS 18.
+    var usesTaskExecutors: Bool = true
+    /// Discovery drops a service that has not answered a reconfirmation after 10 s.
+    var reconfirmationTime: Duration = .seconds(12)
     var log: @Sendable (String) -> Void = { NSLog("%@", $0) }
 
     /// Each session has a wish of its own about encryption, so the policy leaves that open.

@@ -1,10 +1,7 @@
 import Session
 
 /// One run of a browser, from start to stop: it turns a `PeerBrowser`'s events into calls of the delegate.
-final class BrowserRelay: @unchecked Sendable {
-    /// Discovery drops a service that has not answered a reconfirmation after 10 s.
-    private static let reconfirmationTime: Duration = .seconds(12)
-
+final class BrowserRelay: Sendable {
     let type: ServiceType
     private let device: LocalDevice
     private let browser: PeerBrowser
@@ -13,11 +10,10 @@ final class BrowserRelay: @unchecked Sendable {
     private let hasFailed: Locked<Bool> = Locked(false)
     private let reported: Locked<ReportedPeers> = Locked(ReportedPeers())
     private let wakeWatch: Locked<WakeWatch?> = Locked(nil)
-    // These belong to the queue.
-    private var objects: [PeerID: MCPeerID] = [:]
+    @MainActor private var objects: [PeerID: MCPeerID] = [:]
     /// Those that were found while there was no delegate.
-    private var untold: Set<PeerID> = []
-    private var reconfirmations: [PeerID: Task<Void, Never>] = [:]
+    @MainActor private var untold: Set<PeerID> = []
+    @MainActor private var reconfirmations: [PeerID: Task<Void, Never>] = [:]
 
     init(for owner: MCNearbyServiceBrowser, on device: LocalDevice, type: String) throws {
         self.type = try ServiceType(multipeerType: type)
@@ -25,10 +21,12 @@ final class BrowserRelay: @unchecked Sendable {
         self.owner = Locked(Weak(object: owner))
         browser = PeerBrowser(try device.localPeer.get(), type: self.type)
         try browser.start()
-        let watch = WakeWatch(on: device.queue) { [weak self] in self?.refreshAll() }
+        let watch = WakeWatch(center: device.surroundings.notifications) { [weak self] change in
+            if change == .wake { self?.refreshAll() }
+        }
         wakeWatch.update { $0 = watch }
         device.add(self)
-        device.queue.read(browser.events) { event in await device.queue.perform { self.handle(event) } }
+        Task { @MainActor in for await event in browser.events { handle(event) } }
     }
 
     var isRunning: Bool { !hasStopped.value }
@@ -42,34 +40,36 @@ final class BrowserRelay: @unchecked Sendable {
 
     func sighting(of peer: PeerID) -> NearbyPeer? { reported.update { $0.sighting(of: peer) } }
     func hasReported(_ peer: PeerID) -> Bool { reported.update { $0.contains(peer) } }
+}
 
-    // MARK: On the queue
-
+@MainActor
+extension BrowserRelay {
     func reportInviter(_ peer: PeerID) { report { $0.addInviter(peer) } }
 
     /// Apps set the delegate on the line after the start, and a peer can be found in between.
     func reportUntoldPeers() {
-        device.queue.assertCurrent()
         for peer in exchange(&untold, with: []) {
             report { [.found(peer, info: $0.sighting(of: peer)?.discoveryInfo.multipeerInfo)] }
         }
     }
 
     func engagementEnded(with peer: PeerID, wasLost: Bool) {
-        report { $0.endEngagement(with: peer, now: .now) }
+        if !device.isEngaged(with: peer) { report { $0.endEngagement(with: peer, wasLost: wasLost, now: .now) } }
         guard wasLost, let sighting = sighting(of: peer) else { return }
         // Its records outlive an outage, and the app would wait in vain to find it again.
         browser.reconfirm(sighting)
-        reconfirmations[peer]?.cancel()
-        reconfirmations[peer] = device.queue.run(after: Self.reconfirmationTime) { [weak self] in
-            guard let self else { return }
+        cancelReconfirmation(of: peer)
+        reconfirmations[peer] = Task { [weak self, wait = device.surroundings.reconfirmationTime] in
+            try? await Task.sleep(for: wait)
+            guard let self, !Task.isCancelled else { return }
             reconfirmations[peer] = nil
             if !device.isEngaged(with: peer) { refresh(peer) }
         }
     }
 
+    func cancelReconfirmation(of peer: PeerID) { reconfirmations.removeValue(forKey: peer)?.cancel() }
+
     private func handle(_ event: PeerBrowser.Event) {
-        device.queue.assertCurrent()
         switch event {
         case .found(let peer), .updated(let peer):
             hasFailed.update { $0 = false }
@@ -96,7 +96,6 @@ final class BrowserRelay: @unchecked Sendable {
     }
 
     private func report(_ decide: (inout ReportedPeers) -> [ReportedPeers.Change]) {
-        device.queue.assertCurrent()
         for change in reported.update(decide) {
             guard isRunning, let owner = owner.value.object else { return }
             switch change {
@@ -104,14 +103,15 @@ final class BrowserRelay: @unchecked Sendable {
                 let object = MCPeerID.remote(peer)
                 objects[peer] = object
                 if let sighting = sighting(of: peer) { object.lastSighting.update { $0 = sighting } }
-                let isTold = callDelegate(owner.delegate) {
-                    $0.browser(owner, foundPeer: object, withDiscoveryInfo: info)
+                guard let delegate = owner.delegate else {
+                    untold.insert(peer)
+                    continue
                 }
-                if !isTold { untold.insert(peer) }
+                delegate.browser(owner, foundPeer: object, withDiscoveryInfo: info)
             case .lost(let peer):
-                reconfirmations.removeValue(forKey: peer)?.cancel()
+                cancelReconfirmation(of: peer)
                 guard let object = objects.removeValue(forKey: peer), untold.remove(peer) == nil else { continue }
-                callDelegate(owner.delegate) { $0.browser(owner, lostPeer: object) }
+                owner.delegate?.browser(owner, lostPeer: object)
             }
         }
     }

@@ -14,7 +14,7 @@ struct ReportedPeers {
         let id: PeerID
         /// It is `nil` for an inviter that does not advertise.
         var sighting: NearbyPeer?
-        /// If the engagement ends before this, it was with a connection that had died already.
+        /// A connection that is lost before this had died already when the peer was due to be reported afresh.
         var staleUntil: ContinuousClock.Instant?
     }
 
@@ -58,10 +58,11 @@ struct ReportedPeers {
         return isEngaged ? [] : [.lost(entry.id), .found(entry.id, info: sighting.discoveryInfo.multipeerInfo)]
     }
 
-    mutating func endEngagement(with peer: PeerID, now: ContinuousClock.Instant) -> [Change] {
+    mutating func endEngagement(with peer: PeerID, wasLost: Bool, now: ContinuousClock.Instant) -> [Change] {
         guard let entry = entries[peer] else { return [] }
         guard entry.sighting != nil else { return lose(peer) }
-        guard let staleUntil = entry.staleUntil, now < staleUntil else { return [] }
+        entries[peer]?.staleUntil = nil
+        guard wasLost, let staleUntil = entry.staleUntil, now < staleUntil else { return [] }
         return refresh(peer, isEngaged: false, now: now)
     }
 }

@@ -17,13 +17,15 @@ final class ResourceSender: Sendable {
         let name = try ChannelName.encode(name)
         let attributes = try FileManager.default.attributesOfItem(atPath: url.resolvingSymlinksInPath().filePath)
         let progress = ResourceProgress(size: attributes[.size] as? UInt64 ?? 0)
+        let held = HeldFile(url)
         let line = lines.value(for: peer) { WaitingLine(width: Self.transfersAtOnce) }
         let place = line.join()
         progress.run {
-            defer { line.leave(place) }
+            defer { withExtendedLifetime(held) { line.leave(place) } }
             do {
                 try await place.waitUntilAdmitted()
-                try await session.sendFile(at: url, named: name, to: peer, progress: progress.note)
+                try await session.sendFile(
+                    at: held?.path ?? url.filePath, named: name, to: peer, progress: progress.note)
                 progress.complete()
                 finish(nil)
             } catch {

@@ -51,9 +51,14 @@ final class ManualConnections: Sendable {
     private func startAdvertiser() throws -> PeerAdvertiser {
         let advertiser = PeerAdvertiser(unlisted: try relay.session.get().localPeer)
         try advertiser.start()
-        relay.device.queue.read(advertiser.events) { [self] event in
-            guard case .invitation(let invitation) = event else { return }
-            if state.value.expected.contains(invitation.peer) { relay.accept(invitation) } else { invitation.decline() }
+        Task.onNetworkThread { [self] in
+            for await case .invitation(let invitation) in advertiser.events {
+                if state.value.expected.contains(invitation.peer) {
+                    relay.accept(invitation)
+                } else {
+                    invitation.decline()
+                }
+            }
         }
         return advertiser
     }

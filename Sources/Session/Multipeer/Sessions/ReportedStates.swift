@@ -5,6 +5,8 @@ import Session
 struct ReportedStates {
     private var states: [PeerID: MCSessionState] = [:]
 
+    var peers: Set<PeerID> { Set(states.keys) }
+
     subscript(peer: PeerID) -> MCSessionState { states[peer] ?? .notConnected }
 
     /// Gives the states to report, with the step between if one is missing.

@@ -8,20 +8,25 @@ final class SessionRelay: @unchecked Sendable {
 
     let device: LocalDevice
     let session: Result<PeerSession, MCError>
+    let certificates: CertificateQuestions = CertificateQuestions()
     private let owner: Locked<Weak<MCSession>>
     private let attempts: Attempts = Attempts()
     private let connected: Locked<[MCPeerID]> = Locked([])
     private let resources: ResourceReceiver = ResourceReceiver()
     private let headStart: StreamHeadStart = StreamHeadStart()
+    private let reported: Locked<ReportedStates> = Locked(ReportedStates())
     // These belong to the queue.
-    private var states: ReportedStates = ReportedStates()
     private var objects: [PeerID: MCPeerID] = [:]
     private var failureReports: [PeerID: Task<Void, Never>] = [:]
+    /// Those that are `connecting` after an attempt that the network has defeated.
+    private var unreached: Set<PeerID> = []
+    /// Keeps the session alive from a disconnect until its delegate has heard of that.
+    private var partings: [PeerID: MCSession] = [:]
 
     init(on device: LocalDevice, encryption: MCEncryptionPreference, hasSecurityIdentity: Bool) {
         let owner = Locked(Weak<MCSession>())
         var configuration = PeerSession.Configuration(multipeerEncryption: encryption)
-        configuration.approvePeer = { await owner.value.object?.relay.askDelegate(about: $0) ?? false }
+        configuration.approvePeer = { await owner.value.object?.relay.approve($0) ?? false }
         self.owner = owner
         self.device = device
         session =
@@ -30,10 +35,11 @@ final class SessionRelay: @unchecked Sendable {
     }
 
     var connectedPeers: [MCPeerID] { connected.value }
+    private var states: ReportedStates { reported.value }
 
     func start(for owner: MCSession) {
         self.owner.update { $0.object = owner }
-        device.queue.run { self.device.add(self) }
+        device.add(self)
         switch session {
         case .success(let session): device.queue.read(session.events) { await self.handle($0) }
         case .failure(let error): warn(error.description)
@@ -47,6 +53,11 @@ final class SessionRelay: @unchecked Sendable {
 
     /// Without a peer, it is for all of them.
     func disconnect(_ peer: PeerID?) {
+        if let owner = owner.value.object {
+            device.queue.run { [self] in
+                for leaver in states.peers where peer == nil || leaver == peer { partings[leaver] = owner }
+            }
+        }
         attempts.cancel(at: peer)
         guard case .success(let session) = session else { return }
         if let peer { session.disconnectNow(peer) } else { session.disconnectAllNow() }
@@ -83,7 +94,7 @@ final class SessionRelay: @unchecked Sendable {
     // MARK: Connecting
 
     func invite(_ peer: PeerID, using invite: @escaping @Sendable (PeerSession) async throws -> Void) {
-        attempt(at: peer, ifFailed: nil) { session in
+        attempt(at: peer, answering: nil) { session in
             // Just after a disconnect, the peer may not have had the goodbye yet.
             for _ in 0..<3 {
                 do { return try await invite(session) } catch {
@@ -96,53 +107,55 @@ final class SessionRelay: @unchecked Sendable {
     }
 
     func accept(_ invitation: Invitation) {
-        attempt(at: invitation.peer, ifFailed: invitation.decline) { try await invitation.accept(into: $0) }
+        attempt(at: invitation.peer, answering: invitation) { try await invitation.accept(into: $0) }
+    }
+
+    func isEngaged(with peer: PeerID) -> Bool {
+        attempts.contains(peer) || isInSession(peer) || states[peer] != .notConnected
     }
 
     private func attempt(
-        at peer: PeerID, ifFailed undo: (@Sendable () -> Void)?,
+        at peer: PeerID, answering invitation: Invitation?,
         _ connect: @escaping @Sendable (PeerSession) async throws -> Void
     ) {
-        device.queue.run { self.report(peer, .connecting) }
+        device.queue.run {
+            self.partings[peer] = nil
+            self.report(peer, .connecting)
+        }
         attempts.start(at: peer) { [session] in
-            do {
-                try Task.checkCancellation()
-                try await connect(session.get())
-            } catch {
-                undo?()
-                let error = MCError(restating: error)
+            try Task.checkCancellation()
+            try await connect(session.get())
+        } didEnd: { [self] failure, hasGotThrough in
+            if let error = failure.map(MCError.init(restating:)) {
+                invitation?.decline()
                 if ![.cancelled, .notConnected].contains(error.code) { warn("\(peer) did not connect: \(error)") }
             }
-        } didEnd: {
-            self.device.queue.run { self.reportFailureSoon(of: peer) }
+            let wasLost =
+                switch (failure as? SessionError)?.code {
+                case .unreachable, .wrongPeer, .connectionLost: true
+                // Otherwise a person has not answered, and must not be asked again and again.
+                case .timedOut: invitation == nil && !hasGotThrough
+                default: false
+                }
+            device.queue.run { [self] in
+                if wasLost, states[peer] == .connecting { unreached.insert(peer) }
+                reportFailureSoon(of: peer)
+            }
         }
     }
 
-    private func askDelegate(about credentials: PeerCredentials) async -> Bool {
-        let (answers, handler) = AsyncStream<Bool>.makeStream()
-        device.queue.run { [self] in
-            guard isInSession(credentials.peer), let owner = owner.value.object else { return handler.finish() }
-            report(credentials.peer, .connecting)
-            let certificate = [credentials.peer.fingerprint.description, credentials.comparisonCode]
-            let answer: @Sendable (Bool) -> Void = { handler.yield($0) }
-            let isAsked = callDelegate(owner.delegate) {
-                $0.session(
-                    owner, didReceiveCertificate: certificate, fromPeer: .remote(credentials.peer),
-                    certificateHandler: answer)
-            }
-            if !isAsked { answer(true) }
+    private func approve(_ credentials: PeerCredentials) async -> Bool {
+        let peer = credentials.peer
+        attempts.noteHandshake(with: peer)
+        device.queue.run { [self] in if isInSession(peer) { report(peer, .connecting) } }
+        return await certificates.ask(about: credentials, on: device.queue) { [self] in
+            isInSession(peer) ? owner.value.object : nil
         }
-        return await answers.first { _ in true } ?? false
     }
 
     private func isInSession(_ peer: PeerID) -> Bool { (try? session.get())?.state(of: peer) != nil }
 
     // MARK: On the queue
-
-    func hasReported(_ peer: PeerID) -> Bool {
-        device.queue.assertCurrent()
-        return states[peer] != .notConnected
-    }
 
     /// Apps tear down at `notConnected`, so a failed invitation stays `connecting` while one that crosses it may
     /// succeed.
@@ -154,8 +167,9 @@ final class SessionRelay: @unchecked Sendable {
             guard states[peer] == .connecting, !attempts.contains(peer), !isInSession(peer),
                 !device.hasOpenInvitation(from: peer)
             else { return }
+            let wasLost = unreached.contains(peer)
             report(peer, .notConnected)
-            device.engagementEnded(with: peer, wasLost: false)
+            device.engagementEnded(with: peer, wasLost: wasLost)
         }
     }
 
@@ -194,6 +208,7 @@ final class SessionRelay: @unchecked Sendable {
             if isInSession(peer) { report(peer, .connecting) }
         case .connected:
             report(peer, .connected)
+            device.didConnect(to: peer)
         case .notConnected(let reason):
             guard states[peer] == .connected else { return reportFailureSoon(of: peer) }
             report(peer, .notConnected)
@@ -207,13 +222,14 @@ final class SessionRelay: @unchecked Sendable {
 
     private func report(_ peer: PeerID, _ state: MCSessionState) {
         device.queue.assertCurrent()
-        for step in states.advance(peer, to: state) {
+        for step in reported.update({ $0.advance(peer, to: state) }) {
             let object = MCPeerID.remote(peer)
             objects[peer] = object
             connected.update { $0 = $0.filter { $0.peerID != peer } + (step == .connected ? [object] : []) }
             failureReports.removeValue(forKey: peer)?.cancel()
+            unreached.remove(peer)
             tell(about: peer) { $0.session($1, peer: $2, didChange: step) }
-            if step == .notConnected { objects[peer] = nil }
+            if step == .notConnected { (objects[peer], partings[peer]) = (nil, nil) }
         }
     }
 
