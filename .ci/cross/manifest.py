@@ -28,6 +28,9 @@ class Target:
     dependencies: list[str]
     flags: list[str]
 
+    def mentions(self, text: str) -> bool:
+        return any(text in source.read_text() for source in self.sources)
+
     @property
     def has_top_level_code(self) -> bool:
         if self.kind == "snippet":

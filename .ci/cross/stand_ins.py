@@ -11,7 +11,10 @@ APPLE_MODULES: dict[str, tuple[list[str], str]] = {
     "Darwin": (["@_exported import Darwin"], "Darwin/*.swift"),
     "ObjectiveC": ([], "ObjectiveC/*.swift"),
     "Dispatch": (["@_exported import Darwin"], "Dispatch/*.swift"),
-    "Foundation": (["@_exported import Darwin", "@_exported import Dispatch"], "Foundation/**/*.swift"),
+    "Foundation": (
+        ["@_exported import Darwin", "@_exported import Dispatch", "@_exported import ObjectiveC"],
+        "Foundation/**/*.swift",
+    ),
     "CryptoKit": (["import Foundation"], "CryptoKit/*.swift"),
 }
 LINUX_MODULES: dict[str, tuple[list[str], str]] = {
@@ -24,13 +27,14 @@ LINUX_MODULES: dict[str, tuple[list[str], str]] = {
 }
 
 
-def interfaces(platform: Platform) -> dict[str, str]:
+def interfaces(platform: Platform, language_flags: list[str]) -> dict[str, str]:
     modules = APPLE_MODULES if platform.is_apple else LINUX_MODULES
-    return {name: _interface(name, imports, pattern, platform) for name, (imports, pattern) in modules.items()}
+    flags = " ".join(["-target", platform.triple, *language_flags, "-enable-library-evolution -swift-version 5"])
+    return {name: _interface(name, imports, pattern, flags) for name, (imports, pattern) in modules.items()}
 
 
-def _interface(module: str, imports: list[str], pattern: str, platform: Platform) -> str:
-    flags = f"-target {platform.triple} -enable-library-evolution -swift-version 5 -module-name {module}"
+def _interface(module: str, imports: list[str], pattern: str, flags: str) -> str:
+    flags += f" -module-name {module}"
     lines = ["// swift-interface-format-version: 1.0", f"// swift-module-flags: {flags}", "import Swift", *imports]
     for file in sorted(FOLDER.glob(pattern)):
         lines += [f'#sourceLocation(file: "{file}", line: 1)', file.read_text()]

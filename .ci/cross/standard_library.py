@@ -19,6 +19,8 @@ APPLE_EDITS: list[Edit] = [
     (r"^import Glibc\n", ""),
     (r"_swift_stdlib_gettid\(\)", "UInt32(1)"),
 ]
+# The type checker wants it once Objective-C is turned on.
+OBJC_POINTER: str = "public struct AutoreleasingUnsafeMutablePointer<Pointee> {}\n"
 ARM_EDITS: list[Edit] = [(r"CLongDouble = Swift.Float80", "CLongDouble = Swift.Double")]
 # Glibc's overloads for x86's long double, each with the indented lines and closing brace of its body.
 ARM_GLIBC_EDITS: list[Edit] = [(r"^\S.*Swift\.Float80.*\n(?:[ }].*\n)*", "")]
@@ -39,4 +41,4 @@ def _interface(module: str, platform: Platform) -> str:
     text = toolchain().interface(module).replace(f"-target {toolchain().triple}", f"-target {platform.triple}")
     for pattern, replacement in edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
-    return text
+    return text + (OBJC_POINTER if platform.is_apple and module == "Swift" else "")

@@ -1,5 +1,11 @@
+#if _runtime(_ObjC)
+@objc
+#endif
 public protocol NSObjectProtocol: AnyObject {}
 
+#if _runtime(_ObjC)
+@objc
+#endif
 open class NSObject: NSObjectProtocol, Hashable, CustomStringConvertible {
     public init()
 

@@ -1,4 +1,4 @@
-/// On Apple's systems the method is optional, which needs Objective-C.
+/// On Apple's systems the method is optional, which needs `Stream.Event` to come from C.
 public protocol StreamDelegate: NSObjectProtocol {
     func stream(_ aStream: Stream, handle eventCode: Stream.Event)
 }
