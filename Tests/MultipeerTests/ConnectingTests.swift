@@ -3,7 +3,7 @@ import Testing
 
 @testable import VicinityMultipeer
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct ConnectingTests {
     private let inviteAll: @Sendable (App, MCPeerID) -> Void = {
         $0.browser.invitePeer($1, to: $0.session, withContext: nil, timeout: 10)

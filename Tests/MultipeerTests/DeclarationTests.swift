@@ -2,7 +2,7 @@ import Testing
 import VicinityMultipeer
 
 /// Spellings that compile against Apple's framework. Without `@testable`, this sees only what an app does.
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct DeclarationTests {
     @Test func placeholdersNeedNoArgumentsAndDoNotStart() async throws {
         let app = App(Sandbox.peer("bob"), type: Sandbox.newType())

@@ -2,7 +2,7 @@ import Testing
 
 @testable import VicinityMultipeer
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct MessageTests {
     @Test func burstsFromManyThreadsKeepEachThreadsOrder() async throws {
         let (bob, alice) = try await App.connectedPair()

@@ -3,7 +3,7 @@ import Testing
 
 @testable import VicinityMultipeer
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct PeerIDTests {
     private let stored = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "../../Fixtures/Stored")
     /// SHA-256 of Alice's public key in RFC 7748 §6.1.

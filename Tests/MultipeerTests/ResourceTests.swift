@@ -3,7 +3,7 @@ import Testing
 
 @testable import VicinityMultipeer
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct ResourceTests {
     private let outcomes = Inbox<(any Error)?>()
 

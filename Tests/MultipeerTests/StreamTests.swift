@@ -68,7 +68,7 @@ extension App {
     }
 }
 
-@Suite(.timeLimit(.minutes(1)))
+@Suite(.timeLimit(.minutes(5)))
 struct StreamTests {
     @Test func bothEndsWorkOnRunLoopsAndLetThemEnd() async throws {
         let (bob, alice) = try await App.connectedPair()

@@ -23,7 +23,7 @@ final class AdvertiserRelay: Sendable {
         advertiser = try PeerAdvertiser(
             device.localPeer.get(), type: self.type, discoveryInfo: TXTRecord(multipeerInfo: info))
         try advertiser.start()
-        Withdrawals.closeAtExit(advertiser)
+        Closing.closeAtExit(advertiser)
         let watch = WakeWatch(center: device.surroundings.notifications) { [weak self] in self?.follow($0) }
         wakeWatch.update { $0 = watch }
         Task { @MainActor in for await event in advertiser.events { handle(event) } }
@@ -33,7 +33,7 @@ final class AdvertiserRelay: Sendable {
 
     func stop() {
         hasStopped.update { $0 = true }
-        Withdrawals.close(advertiser)
+        Closing.close(advertiser)
     }
 
     /// It is `nil` once this run has stopped.

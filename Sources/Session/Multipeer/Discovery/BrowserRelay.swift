@@ -21,6 +21,7 @@ final class BrowserRelay: Sendable {
         self.owner = Locked(Weak(object: owner))
         browser = PeerBrowser(try device.localPeer.get(), type: self.type)
         try browser.start()
+        Closing.closeAtExit(browser)
         let watch = WakeWatch(center: device.surroundings.notifications) { [weak self] change in
             if change == .wake { self?.refreshAll() }
         }
@@ -34,8 +35,7 @@ final class BrowserRelay: Sendable {
 
     func stop() {
         hasStopped.update { $0 = true }
-        browser.stopNow()
-        Task { [browser] in await browser.close() }
+        Closing.close(browser)
     }
 
     func sighting(of peer: PeerID) -> NearbyPeer? { reported.update { $0.sighting(of: peer) } }

@@ -19,10 +19,8 @@ struct OutgoingInvitation: Sendable {
             return
         }
         let finder = type.map { PeerBrowser(session.localPeer, type: $0) }
-        defer {
-            finder?.stopNow()
-            Task { await finder?.close() }
-        }
+        if let finder { Closing.closeAtExit(finder) }
+        defer { if let finder { Closing.close(finder) } }
         try await send(from: session, following: finder)
     }
 
