@@ -16,6 +16,15 @@ import VicinityTesting
         #expect(network.elapsed == .seconds(90))
     }
 
+    /// Each piece once left the next a deeper stack, which `.ci/small-stacks` shows soonest.
+    @Test func thousandsOfPiecesOfBlockingWorkFitTheStack() async {
+        let sum = await withTaskGroup(of: Int.self) { group in
+            for _ in 0..<5_000 { group.addTask { await BlockingWork.run { 1 } } }
+            return await group.reduce(0, +)
+        }
+        #expect(sum == 5_000)
+    }
+
     @Test func aPortCanBeTakenOnce() throws {
         let alice = try network.peer("alice")
         let first = PeerAdvertiser(unlisted: alice, port: 4000)

@@ -63,7 +63,7 @@ final class JobRouter: Sendable {
         precondition(
             globalExecutorHook == address,
             "A test network cannot run while another library replaces Swift's global executor")
-        BlockingWork.escort.withLock { $0 = { JobRouter.shared.escort($0) } }
+        BlockingWork.escort.set(BlockingWork.Escort { JobRouter.shared.escort($0) })
     }
 
     private func take(_ job: UnownedJob) -> Bool {
