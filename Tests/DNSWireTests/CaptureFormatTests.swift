@@ -55,7 +55,7 @@ struct CaptureFormatTests {
     @Test func aCutGivesEverythingBeforeItAndAWarning() {
         let reading = Reading(Array(file.pcap([Build.ipv4(), Build.ipv4()]).dropLast()))
         #expect(reading.payloads == [Build.query] && reading.error == nil)
-        #expect(reading.warnings == [.cutOff(offset: 24 + 16 + 53, frames: 1)])
+        #expect(reading.warnings == [.cutOff(offset: Int64(24 + 16 + 53), frames: 1)])
     }
 
     @Test func anUnsupportedLinkTypeIsNamed() {

@@ -77,7 +77,8 @@ struct Heartbeat {
     /// Gives `false` for a token that was never sent.
     mutating func notePong(token: UInt64, at now: Instant) -> Bool {
         guard token <= lastToken else { return false }
-        let sample: TimeSpan = max(.zero, now - origin - TimeSpan(nanoseconds: Int64(token)))
+        let sentAt: Instant = origin + TimeSpan(nanoseconds: Int64(token))
+        let sample: TimeSpan = max(.zero, now - sentAt)
         roundTripTime = roundTripTime.map { ($0 * 3 + sample) / 4 } ?? sample
         leastRoundTripTime = min(leastRoundTripTime ?? sample, sample)
         return true

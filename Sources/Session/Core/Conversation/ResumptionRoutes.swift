@@ -49,7 +49,11 @@ struct ResumptionRoutes {
         let usable = right.filter { !refused.contains($0) } + right.filter(refused.contains)
         guard usable.count > Self.routesPerDial else { return usable }
         defer { rotation += Self.routesPerDial - 1 }
-        return [usable[0]] + (0..<Self.routesPerDial - 1).map { usable[1 + (rotation + $0) % (usable.count - 1)] }
+        let otherCount: Int = usable.count - 1
+        let others: [Route] = (0..<Self.routesPerDial - 1).map { (step: Int) in
+            usable[1 + (rotation + step) % otherCount]
+        }
+        return [usable[0]] + others
     }
 
     /// Whether only the peer's own process should be at this route. Another process can advertise the same key.
