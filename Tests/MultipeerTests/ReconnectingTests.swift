@@ -36,7 +36,7 @@ struct ReconnectingTests {
         await alice.close()
         bob.start()
         bob.browser.invitePeer(try await bob.found.first().peer, to: bob.session, withContext: nil, timeout: 0.2)
-        try await bob.found.wait(count: 2)
+        try await bob.log.wait(for: "found alice", times: 2)
         #expect(bob.log.all == ["found alice", "connecting alice", "notConnected alice", "lost alice", "found alice"])
     }
 
@@ -53,7 +53,9 @@ struct ReconnectingTests {
             let (ended, found) = (bob.states.count / 2, max(bob.found.all.count, 1))
             try await bob.invite(alice, timeout: declines ? 3600 : 2)
             try await bob.log.wait(for: "notConnected alice", times: ended + 1)
-            if !declines, !bob.log.all.contains("got through") { try await bob.found.wait(count: found + 1) }
+            if !declines, !bob.log.all.contains("got through") {
+                try await bob.log.wait(for: "found alice", times: found + 1)
+            }
         }
         await bob.settle()
         await bob.settle()
