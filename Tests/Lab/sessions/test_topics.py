@@ -187,6 +187,13 @@ def test_python_gets_every_reliable_value_from_its_subscription_on(a, b, log):
         assert [json.loads(python.next_value(lines).body) for _ in range(500)] == [f"{n:010000}" for n in range(500)]
 
 
+def test_a_reliable_value_beyond_the_subscribers_terms_ends_the_subscription(a, b, log):
+    with python_caller(b, a, maximumMessageSize=9_999) as python:
+        lines = python.subscribe("log")
+        python.call("write", b'{"count": 1}')
+        assert (python.next_value(lines), lines.end) == (None, Reason.TOO_LARGE)
+
+
 def test_a_subscriber_that_takes_nothing_is_ended_and_another_goes_on(a, b, log):
     with python_caller(b, a) as python:
         idle, busy = python.subscribe("log"), python.subscribe("log")
@@ -203,7 +210,7 @@ def test_a_latest_value_beyond_the_subscribers_terms_is_skipped(a, b, camera):
         frames = python.subscribe("frames")
         # The current value would have come before this reply.
         assert python.call("zoom", b'{"factor": 2}').amount == Status.DONE
-        assert (frames.earlier_values, frames.end) == (0, None)
+        assert (list(frames.unread), frames.end) == ([], None)
 
 
 def test_subscriptions_beyond_the_limit_are_refused_until_one_has_ended(a, b, camera):
