@@ -12,6 +12,7 @@ let package = Package(
         .library(name: "MDNS", targets: ["MDNS"]),
         .library(name: "Session", targets: ["Session"]),
         .library(name: "VicinityMultipeer", targets: ["VicinityMultipeer"]),
+        .library(name: "VicinityState", targets: ["VicinityState"]),
         .library(name: "VicinityTesting", targets: ["VicinityTesting"]),
         .executable(name: "peertool", targets: ["peertool"]),
     ],
@@ -27,11 +28,12 @@ let package = Package(
                 .target(name: "VicinityPrivacy", condition: .when(platforms: applePlatforms)),
             ],
             exclude: ["Libc", "Platform", "Privacy"]),
-        .target(name: "Session", dependencies: ["MDNS", "VicinityLibc"], exclude: ["Multipeer", "Testing"]),
-        // Without package access it can use only what any app can.
+        .target(name: "Session", dependencies: ["MDNS", "VicinityLibc"], exclude: ["Multipeer", "State", "Testing"]),
+        // Without package access these two can use only what any app can.
         .target(
             name: "VicinityMultipeer", dependencies: ["Session"], path: "Sources/Session/Multipeer",
             packageAccess: false),
+        .target(name: "VicinityState", dependencies: ["Session"], path: "Sources/Session/State", packageAccess: false),
         .target(name: "VicinityTesting", dependencies: ["Session", "VicinityLibc"], path: "Sources/Session/Testing"),
         .executableTarget(name: "peertool", dependencies: ["Session", "VicinityLibc"]),
         .executableTarget(
@@ -47,6 +49,7 @@ let package = Package(
         .testTarget(name: "MDNSTests", dependencies: ["MDNS"]),
         .testTarget(name: "SessionTests", dependencies: ["Session", "VicinityTesting"]),
         .testTarget(name: "TestNetworkTests", dependencies: ["VicinityTesting"]),
+        .testTarget(name: "StateTests", dependencies: ["VicinityState", "VicinityTesting"]),
         .testTarget(name: "MultipeerTests", dependencies: ["VicinityMultipeer"]),
         .testTarget(name: "PeertoolTests", dependencies: ["peertool"]),
     ],

@@ -1,0 +1,11 @@
+/// What the protocol needs of the app's model and actions.
+protocol Rules {
+    /// Gives `nil` if this release cannot read the value, or could not keep all of it.
+    func referee(startingAt value: Node) -> (any Referee)?
+}
+
+/// Runs actions on a host's newest value, committed or not.
+protocol Referee: AnyObject {
+    /// Gives an outcome for each action, and what the successful ones have changed.
+    func run(_ actions: [(action: Action, sender: Device)]) -> (outcomes: [Outcome], patch: Patch?)
+}
