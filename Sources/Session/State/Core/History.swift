@@ -1,5 +1,7 @@
 /// Which entries a committed state is made of. Two histories tell whether one state continues the other.
 struct History: Equatable, Sendable {
+    /// The incarnation of the member that created the state.
+    let origin: UInt64
     /// The last entry of each of the latest terms before that of `head`.
     private(set) var earlierTerms: [Position] = []
     private(set) var head: Position
@@ -25,7 +27,9 @@ struct History: Equatable, Sendable {
     func rivals(_ other: History) -> Bool { !contains(other.head) && !other.contains(head) }
 
     /// Which of two rivals wins. A state only ever rises in this order, so two cannot give way to each other.
-    func outranks(_ other: History) -> Bool { (actionCount, head) > (other.actionCount, other.head) }
+    func outranks(_ other: History) -> Bool {
+        (actionCount, origin, head) > (other.actionCount, other.origin, other.head)
+    }
 
     /// Whether the other state's creation and every action in it are part of this one.
     func keepsChanges(of other: History) -> Bool { lastChange == other.lastChange || contains(other.lastChange) }

@@ -38,14 +38,15 @@ final class Hosting {
     var successor: Member? {
         let hasLeft: Bool = !log.electorate.includes(context.me)
         guard hasLeft || seeksSuccessor, isEstablished, log.commitIndex == log.last.index else { return nil }
-        func merit(_ feed: Feed) -> (Int, UInt64) {
-            (roster.leave(of: feed.member) == 0 ? 1 : 0, context.peers.standing(of: feed.member)?.version ?? 0)
+        func merit(_ feed: Feed) -> (Int, UInt64, UInt64) {
+            let version: UInt64 = context.peers.standing(of: feed.member)?.version ?? 0
+            return (roster.leave(of: feed.member) == 0 ? 1 : 0, version, feed.matched)
         }
-        let ready: [Feed] = feeds.filter { feed in
-            feed.matched == log.last.index && log.electorate.includes(feed.member) && roster.isResponsive(feed.member)
+        let willing: [Feed] = feeds.filter { feed in
+            log.electorate.includes(feed.member) && roster.isResponsive(feed.member)
                 && (hasLeft || feed.volunteers && roster.leave(of: feed.member) == 0)
         }
-        return ready.max { merit($0) < merit($1) }?.member
+        return willing.max { merit($0) < merit($1) }.flatMap { $0.matched == log.last.index ? $0.member : nil }
     }
 
     func take(_ receipt: Receipt, from member: Member) {

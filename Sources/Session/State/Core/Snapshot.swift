@@ -8,7 +8,8 @@ struct Snapshot: Equatable, Sendable {
     static func first(_ value: Node, by founder: Member, in term: Term) -> Snapshot {
         let start = Position(term: term, index: 1)
         return Snapshot(
-            history: History(head: start, lastChange: start), members: [founder], calls: CallRecord(), value: value)
+            history: History(origin: founder.incarnation, head: start, lastChange: start), members: [founder],
+            calls: CallRecord(), value: value)
     }
 
     mutating func apply(_ entry: Entry, limits: Limits) {

@@ -73,11 +73,12 @@ extension Entry {
 extension History {
     init(from reader: inout Reader) throws {
         self.init(
-            earlierTerms: try reader.list(Position.init), head: try Position(from: &reader),
+            origin: try reader.word(), earlierTerms: try reader.list(Position.init), head: try Position(from: &reader),
             lastChange: try Position(from: &reader), actionCount: try reader.number())
     }
 
     func write(to writer: inout ByteWriter) {
+        writer.word(origin)
         writer.list(earlierTerms) { $1.write(to: &$0) }
         head.write(to: &writer)
         lastChange.write(to: &writer)
