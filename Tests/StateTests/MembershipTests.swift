@@ -36,9 +36,15 @@ import VicinityTesting
         #expect(try await table.score(table.players[4], timeout: .seconds(1)) == 1)
     }
 
-    @Test func aHostThatSuspendsHandsOverAndCatchesUpLater() async throws {
+    @Test(arguments: [true, false]) func aHostThatSuspendsHandsOverAndCatchesUpLater(waits: Bool) async throws {
         let table = try await Table(of: 2)
-        try await table.network.run { await table.alice.group.suspend() }
+        if waits {
+            try await table.network.run { await table.alice.group.suspend() }
+        } else {
+            table.alice.group.suspendNow()
+            await table.network.advance(by: .milliseconds(200))
+        }
+        #expect(table.alice.group.session.connectedPeers == [])
         #expect(table.alice.state.status == .stale)
         try await table.score(table.bob, timeout: .seconds(1))
         try table.alice.group.resume()
@@ -65,7 +71,9 @@ import VicinityTesting
 
     @Test func aLeaveThatWasNotCommittedCountsAsSilence() async throws {
         let table = try await Table(of: 2)
-        table.bob.group.suspendNow()
+        table.network.cut(table.bob.peer)
+        try await table.network.run { await table.bob.group.suspend() }
+        table.network.heal()
         await table.network.advance(by: .seconds(40))
         #expect(table.alice.state.status == .stale)
         try table.bob.group.resume()

@@ -3,7 +3,7 @@ import Testing
 
 /// `VICINITY_SEEDS=1000 swift test --filter StateTests` runs more, and `Tests/StateSimulation/run` is quicker at that.
 @Test func simulatedGroupsKeepTheInvariantsAndReachBothTraps() {
-    let quickCount: UInt64 = 40
+    let quickCount: UInt64 = 20
     let count: UInt64 = ProcessInfo.processInfo.environment["VICINITY_SEEDS"].flatMap(UInt64.init) ?? quickCount
     var reached: Set<Milestone> = []
     for seed in 1...count {

@@ -9,6 +9,12 @@ final class GroupPresence: @unchecked Sendable {
         let browsing: UInt64
     }
 
+    /// The connections stay up until each layer has settled its affairs.
+    private struct HandOver {
+        let layers: [GroupLayer]
+        let startCount: UInt64
+    }
+
     private let session: PeerSession
     private let driver: GroupDriver
     private let browser: PeerBrowser
@@ -72,11 +78,13 @@ final class GroupPresence: @unchecked Sendable {
     func suspend() async { await leave { .disconnectAll($0) } }
 
     func suspendNow() {
-        loop.withLock {
+        let handOver: HandOver? = loop.withLock {
             stopRunning()
-            session.driver.handle(.session(session.id, .disconnectAll(nil)))
+            if session.audience.layers.isEmpty { session.driver.handle(.session(session.id, .disconnectAll(nil))) }
+            return beginHandOver()
         }
         catchUpUnheard()
+        if let handOver { Task { await finish(handOver) { .disconnectAll($0) } } }
     }
 
     func close() async {
@@ -87,20 +95,25 @@ final class GroupPresence: @unchecked Sendable {
     }
 
     private func leave(_ command: (CallID) -> SessionCommand) async {
-        let (layers, startsBefore) = loop.withLock { (session.audience.layers.sorted { $0.key < $1.key }, startCount) }
-        // A start that comes while the layers hand over wins.
-        for (_, layer) in layers { await layer.leave(unless: { startCount != startsBefore }) }
-        let goodbyes: Goodbye? = loop.withLock {
-            guard layers.isEmpty || startCount == startsBefore else { return nil }
+        let (handOver, atOnce): (HandOver?, Goodbye?) = loop.withLock {
             stopRunning()
-            return session.driver.beginGoodbyes { .session(session.id, command($0)) }
+            let handOver: HandOver? = beginHandOver()
+            return (handOver, handOver == nil ? beginGoodbyes(command) : nil)
         }
-        guard let goodbyes else { return }
         catchUpUnheard()
+        let goodbyes: Goodbye? = if let handOver { await finish(handOver, command) } else { atOnce }
+        guard let goodbyes else { return }
         await session.driver.waitForGoodbyes(goodbyes)
         await publisher.slot.waitUntilCaughtUp()
         await browser.slot.waitUntilCaughtUp()
         await loop.nextTurn()
+    }
+
+    /// Gives `nil`, and disconnects nobody, if the group has been started again meanwhile.
+    @discardableResult
+    private func finish(_ handOver: HandOver, _ command: (CallID) -> SessionCommand) async -> Goodbye? {
+        for layer in handOver.layers { await layer.waitUntilLeft() }
+        return loop.withLock { startCount == handOver.startCount ? beginGoodbyes(command) : nil }
     }
 
     @discardableResult
@@ -134,6 +147,16 @@ final class GroupPresence: @unchecked Sendable {
         if port.number != nil, wantsBrowsing { browser.wantSearch() } else { browser.dropSearch() }
         wishCount += 1
         return Wishes(serial: wishCount, publishing: publisher.slot.latestWish, browsing: browser.slot.latestWish)
+    }
+
+    private func beginHandOver() -> HandOver? {
+        guard !session.audience.layers.isEmpty else { return nil }
+        session.audience.tellLayers(.leaving)
+        return HandOver(layers: Array(session.audience.layers.values), startCount: startCount)
+    }
+
+    private func beginGoodbyes(_ command: (CallID) -> SessionCommand) -> Goodbye {
+        session.driver.beginGoodbyes { .session(session.id, command($0)) }
     }
 
     private func stopRunning() {

@@ -114,6 +114,8 @@ public final class PeerGroup: Sendable {
     public func suspend() async { await presence.suspend() }
 
     /// Suspends before it returns, and leaves the goodbyes to the background. A `resume()` after it wins.
+    ///
+    /// A shared state hands over in the background too, and the connections stay up until it has.
     public func suspendNow() { presence.suspendNow() }
 
     /// Starts again and reconnects with the members, who do not ask their users again.

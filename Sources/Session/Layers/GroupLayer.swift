@@ -41,7 +41,7 @@ public final class GroupLayer: @unchecked Sendable {
     private var isWoken: Bool = false
     private var timer: LoopTimer?
     private var leavers: [Waiter<Void>] = []
-    private var isClosed: Bool = false
+    private var isLeaving: Bool = false
 
     /// Adds a layer to a mesh until the group closes. The name has 1 to 255 bytes, and no other layer there may have it.
     public init(named name: String, in group: PeerGroup) throws(SessionError) {
@@ -92,7 +92,12 @@ public final class GroupLayer: @unchecked Sendable {
     }
 
     /// Lets the group go on after `leaving`.
-    public func finishLeaving() { loop.withLock(releaseLeavers) }
+    public func finishLeaving() {
+        loop.withLock {
+            // One that has not been read yet is another.
+            if !inputs.contains(where: { if case .leaving = $0 { true } else { false } }) { releaseLeavers() }
+        }
+    }
 
     /// Gives a warning to the local peer's log.
     public func warn(_ message: String) { loop.withLock { driver.log(.warning, message) } }
@@ -111,10 +116,13 @@ public final class GroupLayer: @unchecked Sendable {
         case .disconnected(let peer):
             guard unreadSizes.removeValue(forKey: peer) != nil else { return }
         case .closed:
-            isClosed = true
             timer.take()?.deadline = nil
             releaseLeavers()
-        case .died, .leaving, .resumed:
+        case .leaving:
+            isLeaving = true
+        case .resumed:
+            releaseLeavers()
+        case .died:
             break
         }
         inputs.append(input)
@@ -128,16 +136,14 @@ public final class GroupLayer: @unchecked Sendable {
 
     private func releaseLeavers() {
         for leaver in leavers { leaver.resume(returning: ()) }
-        leavers = []
+        (leavers, isLeaving) = ([], false)
     }
 
     // MARK: Without the lock
 
-    func leave(unless isOvertaken: () -> Bool) async {
+    func waitUntilLeft() async {
         try? await loop.wait { (waiter: Waiter<Void>) in
-            guard !isClosed, !isOvertaken() else { return waiter.resume(returning: ()) }
-            leavers.append(waiter)
-            report(.leaving)
+            if isLeaving { leavers.append(waiter) } else { waiter.resume(returning: ()) }
         }
     }
 }
