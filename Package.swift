@@ -37,7 +37,8 @@ let package = Package(
         .target(name: "VicinityTesting", dependencies: ["Session", "VicinityLibc"], path: "Sources/Session/Testing"),
         .executableTarget(name: "peertool", dependencies: ["Session", "VicinityLibc"]),
         .executableTarget(
-            name: "workloads", dependencies: ["Session", "VicinityLibc"], path: "Tests/Benchmarks/Workloads"),
+            name: "workloads", dependencies: ["Session", "VicinityLibc", "VicinityState"],
+            path: "Tests/Benchmarks/Workloads"),
         .executableTarget(
             name: "virtual-minutes", dependencies: ["VicinityTesting"], path: "Tests/Benchmarks/VirtualMinutes"),
         .executableTarget(

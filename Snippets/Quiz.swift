@@ -31,6 +31,7 @@ Task {
     for await now in quiz.changes {
         let scores = now.value.scores.map { "\($0.debugDescription) \($1)" }.sorted().joined(separator: ", ")
         show("\(now.status), hosted by \(now.host?.displayName.debugDescription ?? "nobody"): \(scores)")
+        if let lost = quiz.lostValue.take() { show("lost: \(lost.scores)") }
     }
 }
 while let line = await withCheckedContinuation({ next in Thread { next.resume(returning: readLine()) }.start() }) {

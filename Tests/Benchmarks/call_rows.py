@@ -5,19 +5,14 @@ from __future__ import annotations
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 
+from grpc_programs import build, make_certificate
 from link_rows import MOST_RUNS, slow_hosts
 from measuring import WORKLOADS, Figure, Plan, Sampler, duration, printed_sample, rate, side_by_side
-from peertool import ROOT
 from session_rows import PORT, serving, wait_for_port
-
-SOURCES = Path(__file__).with_name("grpc_pair")
-BUILD = ROOT / ".build/grpc-pair"
 
 
 def calls(plan: Plan) -> list[Figure]:
-    _build_grpc_pair()
     contenders = [contender(count, plan.seconds) for count in (1, 64) for contender in (_vicinity, _grpc)]
     ours, theirs, our_crowd, their_crowd = side_by_side(plan.runs, *contenders)
     a, b, c, d = ours["median"], theirs["median"], our_crowd["rate"], their_crowd["rate"]
@@ -50,26 +45,6 @@ def _vicinity(in_flight: int, seconds: float) -> Iterator[Sampler]:
 
 @contextmanager
 def _grpc(in_flight: int, seconds: float) -> Iterator[Sampler]:
-    program, certificate = BUILD / "grpc-pair", BUILD / "certificate.pem"
-    with serving([program, "serve", PORT, certificate, BUILD / "key.pem"]) as (a, b):
+    program, (certificate, key) = build("grpc_pair", "zoom"), make_certificate()
+    with serving([program, "serve", PORT, certificate, key]) as (a, b):
         yield lambda: printed_sample(b, [program, "call", f"{a.ipv4}:{PORT}", certificate, in_flight, seconds])
-
-
-def _build_grpc_pair() -> None:
-    def run(command: str) -> None:
-        subprocess.run(command, shell=True, check=True, cwd=BUILD, env={"PATH": "/usr/bin", "SOURCES": str(SOURCES)})
-
-    program = BUILD / "grpc-pair"
-    BUILD.mkdir(parents=True, exist_ok=True)
-    run(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera -days 1 "
-        "-keyout key.pem -out certificate.pem 2>/dev/null"
-    )
-    if program.exists() and all(source.stat().st_mtime < program.stat().st_mtime for source in SOURCES.iterdir()):
-        return
-    run('protoc -I "$SOURCES" --cpp_out=. --grpc_out=. --plugin=protoc-gen-grpc=/usr/bin/grpc_cpp_plugin zoom.proto')
-    # One translation unit, since gRPC's headers take most of the time.
-    run(
-        'g++ -O2 -I . -include zoom.pb.cc -include zoom.grpc.pb.cc "$SOURCES/main.cc" -o grpc-pair '
-        "$(pkg-config --libs grpc++ protobuf)"
-    )

@@ -16,6 +16,7 @@ import file_rows
 import link_rows
 import scale_rows
 import session_rows
+import state_rows
 import testing_rows
 from measuring import Figure, Plan
 
@@ -33,6 +34,10 @@ ROWS: dict[str, Callable[[Plan], list[Figure]]] = {
     "under-load": session_rows.under_load,
     "calls": call_rows.calls,
     "frames": call_rows.frames,
+    "actions": state_rows.actions,
+    "new-host": state_rows.new_host,
+    "large-model": state_rows.large_model,
+    "state-memory": state_rows.memory,
     "long-link": link_rows.long_link,
     "overtaking": link_rows.overtaking,
     "fast-wire": link_rows.fast_wire,

@@ -1,4 +1,5 @@
 import Session
+import VicinityLibc
 
 /// The benchmarks' work that goes through the public API. Each prints its figures as one JSON object.
 @main
@@ -7,7 +8,8 @@ enum Main {
         usage: workloads decode HEX SECONDS | serve PORT FOLDER | round-trip ENDPOINT SECONDS \
         | messages ENDPOINT COUNT | under-load ENDPOINT SECONDS FILE | send-and-close ENDPOINT COUNT \
         | download ENDPOINT WARM-UP SECONDS | serve-calls PORT FRAME-RATE | serve-log PORT \
-        | calls ENDPOINT IN-FLIGHT SECONDS | frames ENDPOINT SECONDS; each optionally followed by --on-network-thread
+        | calls ENDPOINT IN-FLIGHT SECONDS | frames ENDPOINT SECONDS | hold-state [KIB] | play; \
+        each optionally followed by --on-network-thread
         """
 
     static func main() async throws {
@@ -34,15 +36,22 @@ enum Main {
             case "serve-log": try await serveLog(port: word(2))
             case "calls": try await Remote(word(2)).measureCalls(inFlight: word(3), for: .seconds(word(4) as Double))
             case "frames": try await Remote(word(2)).measureFrames(for: .seconds(word(3) as Double))
+            case "hold-state": try await StateMember().hold(creatingKiB: try? word(2))
+            case "play": try await StateMember().play()
             default: throw Failure(usage)
             }
-        print("{\(figures.map { "\"\($0)\": \($1)" }.joined(separator: ", "))}")
+        report(figures)
     }
 
     private static func word<Value: LosslessStringConvertible>(_ index: Int) throws(Failure) -> Value {
         guard let value = CommandLine.arguments.dropFirst(index).first.flatMap(Value.init) else { throw Failure(usage) }
         return value
     }
+}
+
+func report(_ figures: KeyValuePairs<String, Double>) {
+    print("{\(figures.map { "\"\($0)\": \($1)" }.joined(separator: ", "))}")
+    fflush(nil)
 }
 
 struct Failure: Error, CustomStringConvertible {
