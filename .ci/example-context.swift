@@ -7,6 +7,7 @@ import Foundation
 import MDNS
 import Session
 import VicinityMultipeer
+import VicinityState
 
 func given<Value>() -> Value { fatalError("Examples are only compiled.") }
 
@@ -23,6 +24,12 @@ var store: TrustStore { given() }
 
 struct Move: Codable {}
 
+struct Quiz: SharedModel {
+    static let name = "quiz"
+    var scores: [String: Int] = [:]
+}
+
+var quiz: SharedState<Quiz> { given() }
 var move: Move { given() }
 var data: Data { given() }
 var datagram: [UInt8] { given() }

@@ -196,7 +196,7 @@ import VicinityTesting
     {
         let network = TestNetwork()
         let player = try Player(network.peer("alice"), actions: actions)
-        try await network.run { try await player.state.create(value) }
+        try await player.state.create(value)
         return (network, player)
     }
 }

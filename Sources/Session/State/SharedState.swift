@@ -78,10 +78,12 @@ public final class SharedState<Model: SharedModel> {
     }
 
     /// How things stand now, and then after each change until the group closes. A slow loop skips to the newest.
-    public var changes: AsyncStream<Change> {
+    public nonisolated var changes: AsyncStream<Change> {
         let (stream, reader) = AsyncStream<Change>.makeStream(bufferingPolicy: .bufferingNewest(1))
-        reader.yield(shown.change)
-        if isClosed { reader.finish() } else { readers.append(reader) }
+        Task { @MainActor in
+            reader.yield(shown.change)
+            if isClosed { reader.finish() } else { readers.append(reader) }
+        }
         return stream
     }
 

@@ -58,7 +58,7 @@ struct StateMember: Sendable {
     }
 
     private func reportWhenCurrent() async {
-        for await change in await board.changes where change.status == .current { break }
+        for await change in board.changes where change.status == .current { break }
         report([:])
     }
 
