@@ -1,7 +1,8 @@
 /// What a protocol on top of a group needs and an app does not: a private byte stream to each peer, the group's clock,
 /// evidence that a process has died, and a word before the group leaves. `VicinityState` runs on it.
 ///
-/// One task reads it with ``next(until:)``. Unlike the public API, it can change in any release.
+/// It runs the protocol in *turns*, one at a time, so the protocol's state needs no lock. Unlike the public API, it can
+/// change in any release.
 @_spi(Layers)
 public final class GroupLayer: @unchecked Sendable {
     /// What has happened.
@@ -22,6 +23,18 @@ public final class GroupLayer: @unchecked Sendable {
         case closed
     }
 
+    /// What a turn asks of the next.
+    public struct Plan: Sendable {
+        let deadline: Int64?
+        let isBrief: Bool
+
+        /// A brief turn runs on the sockets' thread, which saves waking another but holds up every connection.
+        public init(deadline: Int64?, isBrief: Bool) {
+            self.deadline = deadline
+            self.isBrief = isBrief
+        }
+    }
+
     /// The peer that the group runs as.
     public let localPeer: PeerID
     /// A random number, which on a test network comes from the seed.
@@ -35,10 +48,14 @@ public final class GroupLayer: @unchecked Sendable {
     private var inputs: [Input] = []
     /// How many bytes of each connected peer lie in `inputs`.
     private var unreadSizes: [PeerID: Int] = [:]
-    /// The reader has yet to learn of their new streams, so what it sends them is meant for the old ones.
+    /// The protocol has yet to learn of their new streams, so what it sends them is meant for the old ones.
     private var unannounced: Set<PeerID> = []
-    private var reader: Waiter<Void>?
-    private var isWoken: Bool = false
+    private var errands: [@Sendable () -> Void] = []
+    private var turn: (@Sendable ([Input]) -> Plan)?
+    /// Set until the layer starts, and from when a turn is scheduled until it is over.
+    private var isBusy: Bool = true
+    private var isTurnWanted: Bool = false
+    private var isBrief: Bool = false
     private var timer: LoopTimer?
     private var leavers: [Waiter<Void>] = []
     private var isLeaving: Bool = false
@@ -59,7 +76,7 @@ public final class GroupLayer: @unchecked Sendable {
         try loop.withLock { () throws(SessionError) in
             do { try loop.start() } catch { throw SessionError(.network, "\(error)") }
             try session.audience.add(self, named: name)
-            timer = LoopTimer(on: loop) { [weak self] in self?.wakeReader() }
+            timer = LoopTimer(on: loop) { [weak self] in self?.askForTurn() }
             for peer in driver.read({ $0.members(of: session.id) }) { report(.connected(peer)) }
         }
     }
@@ -67,22 +84,21 @@ public final class GroupLayer: @unchecked Sendable {
     /// The time in nanoseconds, on the clock of the group's timeouts.
     public var now: Int64 { loop.now.nanoseconds }
 
-    /// Waits for inputs, for the deadline or for ``wake()``, and gives the inputs that there are.
-    public nonisolated(nonsending) func next(until deadline: Int64?) async -> [Input] {
-        try? await loop.wait { (waiter: Waiter<Void>) in
-            guard inputs.isEmpty, !isWoken else { return waiter.resume(returning: ()) }
-            reader = waiter
-            timer?.deadline = deadline.map(Instant.init)
-        }
-        return loop.withLock {
-            defer { (inputs, unannounced, isWoken) = ([], [], false) }
-            for index in unreadSizes.values.indices { unreadSizes.values[index] = 0 }
-            return inputs
+    /// Has `turn` called whenever there are inputs, an errand has run or its deadline has come, until it has had `closed`.
+    public func start(_ turn: @escaping @Sendable ([Input]) -> Plan) {
+        loop.withLock {
+            (self.turn, isBusy) = (turn, false)
+            askForTurn()
         }
     }
 
-    /// Ends the present wait for inputs, or else the next.
-    public func wake() { loop.withLock(wakeReader) }
+    /// Runs an errand at the start of the next turn, also after `closed`. Errands keep their order.
+    public func post(_ errand: @escaping @Sendable () -> Void) {
+        loop.withLock {
+            errands.append(errand)
+            askForTurn()
+        }
+    }
 
     /// Appends to the stream to a peer, if that is connected. It never waits, so the layer has to pace itself.
     public func send(_ bytes: [UInt8], to peer: PeerID) {
@@ -126,12 +142,16 @@ public final class GroupLayer: @unchecked Sendable {
             break
         }
         inputs.append(input)
-        wakeReader()
+        askForTurn()
     }
 
-    private func wakeReader() {
-        isWoken = true
-        reader.take()?.resume(returning: ())
+    private func askForTurn() {
+        isTurnWanted = true
+        guard !isBusy else { return }
+        isBusy = true
+        // A virtual loop runs only while its clock moves.
+        if isBrief, !loop.isVirtual { return loop.runUnlocked(takeTurn) }
+        loop.afterUnlock { Task.detached { self.takeTurn() } }
     }
 
     private func releaseLeavers() {
@@ -140,6 +160,24 @@ public final class GroupLayer: @unchecked Sendable {
     }
 
     // MARK: Without the lock
+
+    private func takeTurn() {
+        let (errands, inputs, turn) = loop.withLock {
+            defer { (self.errands, self.inputs, unannounced, isTurnWanted) = ([], [], [], false) }
+            for index in unreadSizes.values.indices { unreadSizes.values[index] = 0 }
+            return (self.errands, self.inputs, self.turn)
+        }
+        for errand in errands { errand() }
+        let plan: Plan? = turn?(inputs)
+        loop.withLock {
+            if case .closed = inputs.last { self.turn = nil }
+            timer?.deadline = plan?.deadline.map(Instant.init)
+            (isBrief, isBusy) = (plan?.isBrief ?? false, false)
+            if isTurnWanted { askForTurn() }
+        }
+        // Releasing the protocol releases the app's values, which must not happen under the lock.
+        withExtendedLifetime(turn) {}
+    }
 
     func waitUntilLeft() async {
         try? await loop.wait { (waiter: Waiter<Void>) in

@@ -40,10 +40,8 @@ public final class SharedState<Model: SharedModel> {
     nonisolated init(_ driver: StateDriver<Model>) {
         self.driver = driver
         shown = StateView()
-        let (views, feed) = AsyncStream<StateView<Model>>.makeStream(bufferingPolicy: .bufferingNewest(1))
-        Task.detached { await driver.run(showing: feed) }
         Task { @MainActor in
-            for await view in views { self.show(view) }
+            for await view in driver.views { self.show(view) }
             self.finish()
         }
     }

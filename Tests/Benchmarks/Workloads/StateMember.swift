@@ -4,7 +4,7 @@ private struct Board: SharedModel {
     /// It takes 64 bytes.
     struct Row: Codable {
         var number: Int
-        var title: String = String(repeating: "x", count: 42)
+        var title: String
     }
 
     static let name: String = "board"
@@ -37,7 +37,10 @@ struct StateMember: Sendable {
 
     /// Stays a member until the process is stopped.
     func hold(creatingKiB size: Int?) async throws -> KeyValuePairs<String, Double> {
-        if let size { try await board.create(Board(rows: (0..<size * 16).map { Board.Row(number: 20_000 + $0) })) }
+        if let size {
+            let rows = (0..<size * 16).map { Board.Row(number: 20_000 + $0, title: String(repeating: "x", count: 43)) }
+            try await board.create(Board(rows: rows))
+        }
         await reportWhenCurrent()
         for await _ in group.session.events {}
         return [:]

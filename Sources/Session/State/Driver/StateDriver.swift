@@ -1,9 +1,10 @@
 @_spi(Layers) import Session
 
-/// Runs a replica on a group's layer and clock, off the main actor and off the thread of the sockets. It has no rules.
+/// Runs a replica in the turns of a group's layer. It has no rules.
 ///
-/// Only `run` sends and publishes. It takes together whatever has come up since its last turn.
-actor StateDriver<Model: SharedModel> {
+/// Its variables belong to those turns, which the app's calls reach as errands. A turn takes together whatever has come
+/// up since the last, and only its end sends and publishes.
+final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     typealias Answer = (ending: OwnCalls.Ending, view: StateView<Model>)
 
     private enum Wish {
@@ -11,14 +12,22 @@ actor StateDriver<Model: SharedModel> {
         case continueAlone
     }
 
+    /// What a call and its cancellation know of each other. It belongs to the turns too.
+    private final class Ticket: @unchecked Sendable {
+        var number: UInt64?
+        var isCancelled: Bool = false
+    }
+
+    let views: AsyncStream<StateView<Model>>
+    private let publisher: AsyncStream<StateView<Model>>.Continuation
     private let layer: GroupLayer
     private let replica: Replica
     private var links: Links<Model>
     private var presenter: Presenter<Model>
+    private var pace: TurnPace = TurnPace()
     private var callers: [UInt64: CheckedContinuation<Answer, any Error>] = [:]
     private var wishes: [(wish: Wish, waiter: CheckedContinuation<StateView<Model>, any Error>)] = []
     private var isGroupLeaving: Bool = false
-    private var isWoken: Bool = false
     private var isClosed: Bool = false
 
     init(on layer: GroupLayer, runners: [String: ActionRunner<Model>], defaults: Node) {
@@ -29,6 +38,8 @@ actor StateDriver<Model: SharedModel> {
             rules: rules)
         links = Links(on: layer, for: replica, rules: rules)
         presenter = Presenter(rules: rules)
+        (views, publisher) = AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
+        layer.start { self.takeTurn(with: $0) }
     }
 
     // MARK: From the app
@@ -47,69 +58,71 @@ actor StateDriver<Model: SharedModel> {
 
     func continueAlone() async throws -> StateView<Model> { try await wait(for: .continueAlone) }
 
-    func call(_ action: Action, timeout: Duration) async throws -> Answer {
-        try Task.checkCancellation()
-        guard !isClosed else { return (.abandoned(wasSent: false), presenter.view) }
-        guard presenter.view.change.status != .needsUpdate else {
-            throw CallError(.notRun, .incompatible, "this release is too old for the group's \(Model.name)")
-        }
+    nonisolated(nonsending) func call(_ action: Action, timeout: Duration) async throws -> Answer {
         let (seconds, attoseconds) = min(max(timeout, .zero), .seconds(Int32.max / 8)).components
         let deadline: Time = layer.now + seconds * 1_000_000_000 + attoseconds / 1_000_000_000
-        guard let number = replica.calls.add(action, until: deadline) else {
-            let limits = "\(Limits.waitingCalls) calls or \(Limits.waitingCallBytes) bytes"
-            throw CallError(.notRun, .limitExceeded, "\(action.name) cannot wait, since at most \(limits) may")
-        }
+        let ticket = Ticket()
         return try await withTaskCancellationHandler {
-            try await withCheckedThrowingContinuation { continuation in
-                callers[number] = continuation
-                wake()
+            try await withCheckedThrowingContinuation { caller in
+                layer.post { self.begin(action, until: deadline, with: ticket, for: caller) }
             }
         } onCancel: {
-            Task { await self.cancel(number) }
+            layer.post { self.cancel(ticket) }
         }
-    }
-
-    private func cancel(_ number: UInt64) {
-        replica.calls.cancel(number)
-        callers.removeValue(forKey: number)?.resume(throwing: CancellationError())
-        wake()
     }
 
     private func wait(for wish: Wish) async throws -> StateView<Model> {
-        guard !isClosed else { throw Self.closed }
-        return try await withCheckedThrowingContinuation { continuation in
-            wishes.append((wish, continuation))
-            wake()
-        }
-    }
-
-    private func wake() {
-        if !isWoken { layer.wake() }
-        isWoken = true
-    }
-
-    // MARK: Turns
-
-    func run(showing views: AsyncStream<StateView<Model>>.Continuation) async {
-        while !isClosed {
-            let inputs: [GroupLayer.Input] = await layer.next(until: nextDeadline)
-            isWoken = false
-            replica.now = layer.now
-            for input in inputs { handle(input) }
-            let granted: [CheckedContinuation<StateView<Model>, any Error>] = grantWishes()
-            replica.settle()
-            links.flush()
-            if isGroupLeaving, !replica.isWaitingToLeave { layer.finishLeaving() }
-            isGroupLeaving = replica.isWaitingToLeave
-            if isClosed { replica.calls.abandonAll() }
-            let hasChanged: Bool = presenter.update(from: replica, isClosed: isClosed)
-            for (number, ending) in exchange(&replica.calls.ended, with: []) {
-                callers.removeValue(forKey: number)?.resume(returning: (ending, presenter.view))
+        try await withCheckedThrowingContinuation { waiter in
+            layer.post {
+                if self.isClosed { waiter.resume(throwing: Self.closed) } else { self.wishes.append((wish, waiter)) }
             }
-            for waiter in granted { waiter.resume(returning: presenter.view) }
-            if hasChanged { views.yield(presenter.view) }
         }
-        views.finish()
+    }
+
+    // MARK: In a turn
+
+    private func begin(
+        _ action: Action, until deadline: Time, with ticket: Ticket, for caller: CheckedContinuation<Answer, any Error>
+    ) {
+        guard !ticket.isCancelled else { return caller.resume(throwing: CancellationError()) }
+        guard !isClosed else { return caller.resume(returning: (.abandoned(wasSent: false), presenter.view)) }
+        guard presenter.view.change.status != .needsUpdate else {
+            let text = "this release is too old for the group's \(Model.name)"
+            return caller.resume(throwing: CallError(.notRun, .incompatible, text))
+        }
+        guard let number = replica.calls.add(action, until: deadline) else {
+            let text = "at most \(Limits.waitingCalls) calls and \(Limits.waitingCallBytes) bytes can wait"
+            return caller.resume(throwing: CallError(.notRun, .limitExceeded, text))
+        }
+        ticket.number = number
+        callers[number] = caller
+    }
+
+    private func cancel(_ ticket: Ticket) {
+        ticket.isCancelled = true
+        guard let number = ticket.number else { return }
+        replica.calls.cancel(number)
+        callers.removeValue(forKey: number)?.resume(throwing: CancellationError())
+    }
+
+    private func takeTurn(with inputs: [GroupLayer.Input]) -> GroupLayer.Plan {
+        replica.now = layer.now
+        for input in inputs { handle(input) }
+        let granted: [CheckedContinuation<StateView<Model>, any Error>] = grantWishes()
+        replica.settle()
+        links.flush()
+        if isGroupLeaving, !replica.isWaitingToLeave { layer.finishLeaving() }
+        isGroupLeaving = replica.isWaitingToLeave
+        if isClosed { replica.calls.abandonAll() }
+        let hasChanged: Bool = presenter.update(from: replica, isClosed: isClosed)
+        pace.noteTurn(lasting: layer.now - replica.now, valueSerial: presenter.view.valueSerial)
+        for (number, ending) in exchange(&replica.calls.ended, with: []) {
+            callers.removeValue(forKey: number)?.resume(returning: (ending, presenter.view))
+        }
+        for waiter in granted { waiter.resume(returning: presenter.view) }
+        if hasChanged { publisher.yield(presenter.view) }
+        if isClosed { publisher.finish() }
+        return GroupLayer.Plan(deadline: nextDeadline, isBrief: pace.isBrief)
     }
 
     private var nextDeadline: Time? {

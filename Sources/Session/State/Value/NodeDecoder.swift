@@ -11,7 +11,29 @@ struct NodeDecoder: Decoder, SingleValueDecodingContainer {
     var codingPath: [any CodingKey] { [] }
     var userInfo: [CodingUserInfoKey: Any] { [:] }
 
-    func decode<Value: Decodable>(_ type: Value.Type) throws -> Value { try leaf() ?? Value(from: self) }
+    /// Comparing types is many times quicker than casts that fail.
+    func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
+        if type == Int.self { return unsafeBitCast(try whole(Int.self), to: type) }
+        if type == String.self { return unsafeBitCast(try text(), to: type) }
+        if type == Bool.self { return unsafeBitCast(try flag(), to: type) }
+        if type == Double.self { return unsafeBitCast(try number(), to: type) }
+        if type == Float.self { return unsafeBitCast(Float(try number()), to: type) }
+        if type == Int8.self { return unsafeBitCast(try whole(Int8.self), to: type) }
+        if type == Int16.self { return unsafeBitCast(try whole(Int16.self), to: type) }
+        if type == Int32.self { return unsafeBitCast(try whole(Int32.self), to: type) }
+        if type == Int64.self { return unsafeBitCast(try whole(Int64.self), to: type) }
+        if type == UInt.self { return unsafeBitCast(try whole(UInt.self), to: type) }
+        if type == UInt8.self { return unsafeBitCast(try whole(UInt8.self), to: type) }
+        if type == UInt16.self { return unsafeBitCast(try whole(UInt16.self), to: type) }
+        if type == UInt32.self { return unsafeBitCast(try whole(UInt32.self), to: type) }
+        if type == UInt64.self { return unsafeBitCast(try whole(UInt64.self), to: type) }
+        if case .bytes(let bytes) = node {
+            if type == [UInt8].self { return unsafeBitCast(bytes, to: type) }
+            if type == Data.self { return unsafeBitCast(Data(bytes), to: type) }
+        }
+        return try Value(from: self)
+    }
+
     func decodeNil() -> Bool { node == .null }
 
     func container<Key>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
@@ -29,45 +51,34 @@ struct NodeDecoder: Decoder, SingleValueDecodingContainer {
 
     func singleValueContainer() -> any SingleValueDecodingContainer { self }
 
-    /// Gives `nil` for a type that reads itself.
-    private func leaf<Value>() throws -> Value? {
-        func exactly<Leaf>(_ type: Leaf.Type, _ read: () -> Leaf?) throws -> Value? {
-            guard Value.self == type else { return nil }
-            guard let leaf = read() else { throw mismatch(type) }
-            return unsafeBitCast(leaf, to: Value.self)
-        }
-        func whole<Number: BinaryInteger>(_ type: Number.Type) throws -> Value? { try exactly(type, integer) }
-        if let value = try whole(Int.self) { return value }
-        if let value = try exactly(String.self, { if case .text(let text) = node { text } else { nil } }) {
-            return value
-        }
-        if let value = try exactly(Bool.self, { if case .bool(let flag) = node { flag } else { nil } }) { return value }
-        if let value = try exactly(Double.self, number) ?? exactly(Float.self, { number().map(Float.init) }) {
-            return value
-        }
-        if case .bytes(let bytes) = node {
-            if let value = try exactly([UInt8].self, { bytes }) ?? exactly(Data.self, { Data(bytes) }) { return value }
-        }
-        if let value = try whole(Int8.self) ?? whole(Int16.self) ?? whole(Int32.self) { return value }
-        if let value = try whole(UInt8.self) ?? whole(UInt16.self) ?? whole(UInt32.self) { return value }
-        return try whole(Int64.self) ?? whole(UInt64.self) ?? whole(UInt.self)
+    private func text() throws -> String {
+        guard case .text(let text) = node else { throw mismatch(String.self) }
+        return text
     }
 
-    private func integer<Number: BinaryInteger>() -> Number? {
-        switch node {
-        case .integer(let value): Number(exactly: value)
-        case .unsigned(let value): Number(exactly: value)
-        case .number(let value): Number(exactly: value)
-        default: nil
-        }
+    private func flag() throws -> Bool {
+        guard case .bool(let flag) = node else { throw mismatch(Bool.self) }
+        return flag
     }
 
-    private func number() -> Double? {
+    private func whole<Number: BinaryInteger>(_ type: Number.Type) throws -> Number {
+        let number: Number? =
+            switch node {
+            case .integer(let value): Number(exactly: value)
+            case .unsigned(let value): Number(exactly: value)
+            case .number(let value): Number(exactly: value)
+            default: nil
+            }
+        guard let number else { throw mismatch(type) }
+        return number
+    }
+
+    private func number() throws -> Double {
         switch node {
         case .integer(let value): Double(value)
         case .unsigned(let value): Double(value)
         case .number(let value): value
-        default: nil
+        default: throw mismatch(Double.self)
         }
     }
 

@@ -48,22 +48,29 @@ final class NodeEncoder: Encoder {
 
     private static var tooDeep: CodingFailure { CodingFailure("it is nested more than \(Node.maximumDepth) deep") }
 
+    /// Comparing types is many times quicker than casts that fail.
     private static func leaf<Value>(_ value: Value) -> Node? {
-        // Comparing types first is many times quicker than a cast that fails.
-        func exactly<Leaf>(_ type: Leaf.Type) -> Leaf? { Value.self == type ? unsafeBitCast(value, to: type) : nil }
-        func whole<Number: BinaryInteger>(_ type: Number.Type) -> Node? {
-            exactly(type).map { Int64(exactly: $0).map(Node.integer) ?? .unsigned(UInt64($0)) }
+        func whole<Number: BinaryInteger>(_ type: Number.Type) -> Node {
+            let number: Number = unsafeBitCast(value, to: type)
+            return Int64(exactly: number).map(Node.integer) ?? .unsigned(UInt64(number))
         }
-        if let node = whole(Int.self) { return node }
-        if let text = exactly(String.self) { return .text(text) }
-        if let flag = exactly(Bool.self) { return .bool(flag) }
-        if let number = exactly(Double.self) { return .number(number) }
-        if let number = exactly(Float.self) { return .number(Double(number)) }
-        if let bytes = exactly([UInt8].self) { return .bytes(bytes) }
-        if let data = exactly(Data.self) { return .bytes(Array(data)) }
-        if let node = whole(Int8.self) ?? whole(Int16.self) ?? whole(Int32.self) ?? whole(Int64.self) { return node }
-        if let node = whole(UInt8.self) ?? whole(UInt16.self) ?? whole(UInt32.self) { return node }
-        return whole(UInt64.self) ?? whole(UInt.self)
+        if Value.self == Int.self { return whole(Int.self) }
+        if Value.self == String.self { return .text(unsafeBitCast(value, to: String.self)) }
+        if Value.self == Bool.self { return .bool(unsafeBitCast(value, to: Bool.self)) }
+        if Value.self == Double.self { return .number(unsafeBitCast(value, to: Double.self)) }
+        if Value.self == Float.self { return .number(Double(unsafeBitCast(value, to: Float.self))) }
+        if Value.self == Int8.self { return whole(Int8.self) }
+        if Value.self == Int16.self { return whole(Int16.self) }
+        if Value.self == Int32.self { return whole(Int32.self) }
+        if Value.self == Int64.self { return whole(Int64.self) }
+        if Value.self == UInt.self { return whole(UInt.self) }
+        if Value.self == UInt8.self { return whole(UInt8.self) }
+        if Value.self == UInt16.self { return whole(UInt16.self) }
+        if Value.self == UInt32.self { return whole(UInt32.self) }
+        if Value.self == UInt64.self { return whole(UInt64.self) }
+        if Value.self == [UInt8].self { return .bytes(unsafeBitCast(value, to: [UInt8].self)) }
+        if Value.self == Data.self { return .bytes(Array(unsafeBitCast(value, to: Data.self))) }
+        return nil
     }
 
     private static func sorted(_ nodes: [Node], inRunsOf length: Int) -> [Node] {
