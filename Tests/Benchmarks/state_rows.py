@@ -75,12 +75,13 @@ def large_model(plan: Plan) -> list[Figure]:
 
 
 def memory(plan: Plan) -> list[Figure]:
-    def after(seconds: float) -> tuple[float, float]:
-        count = cluster.act(64, seconds)["count"]
+    def after(rounds: int) -> tuple[float, float]:
+        # In rounds, since the caller keeps the time of each action of one.
+        count = sum(cluster.act(64, plan.seconds)["count"] for _ in range(rounds))
         return count, max(resident_memory(member.pid) for member in cluster.members) / MIB
 
     with _vicinity() as cluster:
-        (first, early), (more, late) = after(2 * plan.seconds), after(20 * plan.seconds)
+        (first, early), (more, late) = after(3), after(20)
     work = f"A member's memory after {first + more:,.0f} actions"
     return [Figure(work, f"{late:.1f} MiB", f"after {first:,.0f}: {early:.1f} MiB", late / early, 1.1)]
 

@@ -5,11 +5,16 @@ final class Feed {
     private(set) var matched: UInt64 = 0
     private(set) var volunteers: Bool = false
     var isHeartbeatDue: Bool = true
+    /// Whether a caller there is waiting to hear of a commit.
+    var awaitsCommit: Bool = false
+    /// Set while news of a commit waits for an entry to go along with.
+    private(set) var noticeDeadline: Time?
     private let context: Context
     private let log: Log
     /// The last entry that was sent, or that the follower is presumed to have. It is `nil` if it needs a snapshot.
     private var sent: Position?
     private var unconfirmed: [(index: UInt64, size: Int)] = []
+    private var lastSend: Time = 0
     private var attempt: UInt64
     private var lastRestart: (index: UInt64, time: Time)?
     private var told: (commitIndex: UInt64, leave: UInt64) = (0, 0)
@@ -47,7 +52,9 @@ final class Feed {
             let room: Int = unconfirmed.reduce(Limits.unconfirmedBytes) { $0 - $1.size }
             let canSend: Bool = room > 0 && log.position(at: previous.index) != nil
             let entries: [Entry] = canSend ? log.entries(after: previous.index, upTo: room) : []
-            let isNews: Bool = min(log.commitIndex, previous.index) > told.commitIndex || grantedLeave != told.leave
+            noticeDeadline = min(log.commitIndex, previous.index) > told.commitIndex ? lastSend + Timing.notice : nil
+            let isNews: Bool =
+                noticeDeadline.map { awaitsCommit || $0 <= context.now } == true || grantedLeave != told.leave
             guard isHeartbeatDue || isNews || !entries.isEmpty else { return }
             let append = Append(
                 term: context.term, attempt: attempt, previous: previous, entries: entries,
@@ -61,7 +68,8 @@ final class Feed {
             }
             sent = previous
             told = (min(log.commitIndex, previous.index), grantedLeave)
-            isHeartbeatDue = false
+            (isHeartbeatDue, lastSend) = (false, context.now)
+            if told.commitIndex == log.last.index { awaitsCommit = false }
         }
     }
 

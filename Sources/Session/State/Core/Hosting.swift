@@ -1,6 +1,6 @@
 /// The role of the host, Raft's leader: it adds entries, commits those that a quorum holds, and keeps followers fed.
 final class Hosting {
-    let requests: RequestQueue
+    private let requests: RequestQueue
     private let context: Context
     private let log: Log
     private let roster: Roster
@@ -28,7 +28,8 @@ final class Hosting {
     var hasQuorum: Bool { context.hasQuorum(in: log.electorate, among: roster.isResponsive) }
 
     var nextDeadline: Time? {
-        context.peers.links.isEmpty && requests.isEmpty && log.electorate.isOnly(context.me) ? nil : nextHeartbeat
+        if context.peers.links.isEmpty, requests.isEmpty, log.electorate.isOnly(context.me) { return nil }
+        return feeds.reduce(nextHeartbeat) { min($0, $1.noticeDeadline ?? $0) }
     }
 
     /// Whether nobody else counts or is about to, and all who have left know it.
@@ -47,6 +48,11 @@ final class Hosting {
                 && (hasLeft || feed.volunteers && roster.leave(of: feed.member) == 0)
         }
         return willing.max { merit($0) < merit($1) }.flatMap { $0.matched == log.last.index ? $0.member : nil }
+    }
+
+    func take(_ request: Request, from member: Member) {
+        requests.add(request, from: member.device)
+        feeds.first { $0.member == member }?.awaitsCommit = true
     }
 
     func take(_ receipt: Receipt, from member: Member) {

@@ -142,7 +142,7 @@ final class Replica {
         case (.receipt(let receipt), .hosting(let hosting)) where receipt.term == context.term:
             hosting.take(receipt, from: member)
         case (.request(let request), .hosting(let hosting)) where request.term == context.term:
-            hosting.requests.add(request, from: member.device)
+            hosting.take(request, from: member)
         case (.ballot(let term, let last, let isTrial), .adrift(let election)):
             election.consider(term, last: last, isTrial: isTrial, from: member.device, log)
         case (.vote(let term, let isTrial), .adrift(let election)):
@@ -237,7 +237,7 @@ final class Replica {
             let requests: [Request] = calls.takeRequests(
                 for: context.term, commitIndex: log.commitIndex, clockOffset: 0)
             guard !requests.isEmpty else { break }
-            for request in requests { hosting.requests.add(request, from: me.device) }
+            for request in requests { hosting.take(request, from: me) }
             hosting.advance()
         }
         calls.findAnswers(in: log.committed)

@@ -9,8 +9,7 @@ struct Presenter<Model: SharedModel> {
 
     init(rules: ModelRules<Model>) { self.rules = rules }
 
-    /// Gives whether the view has changed.
-    mutating func update(from replica: Replica, isClosed: Bool) -> Bool {
+    mutating func update(from replica: Replica, isClosed: Bool) {
         let before = (view.valueSerial, view.lossCount, view.change.host, view.change.status)
         for lost in exchange(&replica.lostValues, with: []) {
             view.change.lostValue = rules.read(lost) ?? view.change.value
@@ -25,9 +24,7 @@ struct Presenter<Model: SharedModel> {
             case .withoutCapableHost: (.needsUpdate, nil)
             }
         if !isReadable { view.change.status = .needsUpdate }
-        guard before != (view.valueSerial, view.lossCount, view.change.host, view.change.status) else { return false }
-        view.serial += 1
-        return true
+        if before != (view.valueSerial, view.lossCount, view.change.host, view.change.status) { view.serial += 1 }
     }
 
     private mutating func decode(_ state: Snapshot) {

@@ -19,11 +19,11 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     }
 
     let views: AsyncStream<StateView<Model>>
-    private let publisher: AsyncStream<StateView<Model>>.Continuation
     private let layer: GroupLayer
     private let replica: Replica
     private var links: Links<Model>
     private var presenter: Presenter<Model>
+    private var publisher: Publisher<Model>
     private var pace: TurnPace = TurnPace()
     private var callers: [UInt64: CheckedContinuation<Answer, any Error>] = [:]
     private var wishes: [(wish: Wish, waiter: CheckedContinuation<StateView<Model>, any Error>)] = []
@@ -38,7 +38,8 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
             rules: rules)
         links = Links(on: layer, for: replica, rules: rules)
         presenter = Presenter(rules: rules)
-        (views, publisher) = AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
+        publisher = Publisher()
+        views = publisher.views
         layer.start { self.takeTurn(with: $0) }
     }
 
@@ -114,20 +115,20 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
         if isGroupLeaving, !replica.isWaitingToLeave { layer.finishLeaving() }
         isGroupLeaving = replica.isWaitingToLeave
         if isClosed { replica.calls.abandonAll() }
-        let hasChanged: Bool = presenter.update(from: replica, isClosed: isClosed)
+        presenter.update(from: replica, isClosed: isClosed)
         pace.noteTurn(lasting: layer.now - replica.now, valueSerial: presenter.view.valueSerial)
         for (number, ending) in exchange(&replica.calls.ended, with: []) {
             callers.removeValue(forKey: number)?.resume(returning: (ending, presenter.view))
         }
         for waiter in granted { waiter.resume(returning: presenter.view) }
-        if hasChanged { publisher.yield(presenter.view) }
-        if isClosed { publisher.finish() }
+        if isClosed { publisher.finish(with: presenter.view) } else { publisher.offer(presenter.view, at: replica.now) }
         return GroupLayer.Plan(deadline: nextDeadline, isBrief: pace.isBrief)
     }
 
     private var nextDeadline: Time? {
-        guard case .create(_, let patience) = wishes.first?.wish else { return replica.nextDeadline }
-        return [replica.nextDeadline, replica.greetingDeadline, patience].compactMap(\.self).min()
+        var deadlines: [Time?] = [replica.nextDeadline, publisher.deadline]
+        if case .create(_, let patience) = wishes.first?.wish { deadlines += [replica.greetingDeadline, patience] }
+        return deadlines.compactMap { $0 }.min()
     }
 
     private func handle(_ input: GroupLayer.Input) {
