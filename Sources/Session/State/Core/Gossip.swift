@@ -28,13 +28,13 @@ final class Gossip {
         }
     }
 
-    /// Asks for a rival state that wins, and with `isStranded` also for a later one that no host is there to send.
-    func fetchBetterState(than log: Log?, isStranded: Bool) {
+    /// Asks for a rival state that wins, or for a later one from a peer that passes the test.
+    func fetchBetterState(than log: Log?, orLaterFrom isSource: (Standing) -> Bool) {
         guard context.now >= nextFetch else { return }
         let better: Peers.Link? = context.peers.links.first { link in
-            guard !link.isFetching, let theirs = link.standing?.history else { return false }
+            guard !link.isFetching, let standing = link.standing, let theirs = standing.history else { return false }
             if let log, link.rivals(log) { return theirs.outranks(log.history) }
-            return isStranded && link.standing?.role == .adrift && log?.history.contains(theirs.head) != true
+            return isSource(standing) && log?.holds(theirs.head) != true
         }
         guard let better else { return }
         better.isFetching = true

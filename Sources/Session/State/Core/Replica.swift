@@ -212,7 +212,8 @@ final class Replica {
         }
         switch role {
         case .adrift(let election):
-            gossip.fetchBetterState(than: log, isStranded: log == nil || now >= election.start + Timing.grace / 2)
+            let isStranded: Bool = log == nil || now >= election.start + Timing.grace / 2
+            gossip.fetchBetterState(than: log) { isStranded && $0.role == .adrift }
         case .following(let following):
             guard let log, isSettledIn else { break }
             let requests: [Request] = calls.takeRequests(
@@ -243,7 +244,8 @@ final class Replica {
         calls.findAnswers(in: log.committed)
         announce()
         hosting.feedFollowers()
-        gossip.fetchBetterState(than: log, isStranded: false)
+        // Only after a fork can a host lack what a follower has committed. That follower would refuse it for ever.
+        gossip.fetchBetterState(than: log) { _ in !hosting.isEstablished }
         if let successor = hosting.successor {
             drift().standBack()
             context.send(.takeOver(context.term), to: successor.device)
