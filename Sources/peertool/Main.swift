@@ -1,6 +1,6 @@
 @main
 enum Main {
-    static let version: String = "0.1.0"
+    static let version: String = "0.2.0"
 
     static func main() {
         System.fillClosedStandardFiles()
