@@ -63,9 +63,38 @@ func play(_ bytes: [UInt8]) {}
 @MainActor protocol View {}
 
 extension View {
-    func disabled(_ isDisabled: Bool) -> any View { self }
+    func disabled(_ isDisabled: Bool) -> some View { self }
+    func onAppear(perform action: (() -> Void)?) -> some View { self }
     func onChange<Value: Equatable>(of value: Value, _ action: (Value, Value) -> Void) -> any View { self }
     func alert(_ title: String, isPresented: Binding, actions: () -> Void) -> any View { self }
+}
+
+@resultBuilder @MainActor enum ViewBuilder {
+    static func buildBlock(_ views: any View...) -> any View { given() }
+    static func buildOptional(_ view: (any View)?) -> any View { given() }
+    static func buildEither(first view: any View) -> any View { view }
+    static func buildEither(second view: any View) -> any View { view }
+}
+
+@propertyWrapper struct State<Value> {
+    init(wrappedValue: Value) {}
+
+    var wrappedValue: Value {
+        get { given() }
+        nonmutating set {}
+    }
+}
+
+struct Text: View {
+    init(_ text: String) {}
+}
+
+struct VStack: View {
+    init(@ViewBuilder content: () -> any View) {}
+}
+
+struct ForEach: View {
+    init<Row, ID: Hashable>(_ rows: [Row], id: KeyPath<Row, ID>, @ViewBuilder row: @escaping (Row) -> any View) {}
 }
 
 struct List: View {

@@ -16,6 +16,7 @@ PLANTED: dict[str, tuple[str, int, str]] = {
     "a changed label": ('try await session.send("hi", towards: peer)', 1, "error"),
     "a call that began to throw": ('func make() { _ = ServiceType("http") }', 1, "can throw"),
     "a lost import": ("import MDNS\n\nlet unseen: PeerSession? = nil", 3, "cannot find type 'PeerSession'"),
+    "a program that is not whole": ("import Session\n\n_ = group", 3, "cannot find 'group'"),
     "an extension": ("_ = 1\nextension PeerSession {\n    var broken: Int { noSuchValue }\n}", 3, "'noSuchValue'"),
 }
 

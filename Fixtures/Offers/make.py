@@ -1,4 +1,4 @@
-"""Write the samples from docs/protocol.md: an offer's summary as in `open`, then the sender's side of its channel."""
+"""Write the samples from docs/reference/protocol.md: an offer's summary, then the sender's side of its channel."""
 
 import struct
 from hashlib import sha256

@@ -13,7 +13,7 @@ struct ConformancePageTests {
                 defined.insert(rest.prefix { $0 != "(" && $0 != " " })
             }
         }
-        let page = try String(contentsOf: tests.appending(path: "../docs/conformance.md"), encoding: .utf8)
+        let page = try String(contentsOf: tests.appending(path: "../docs/reference/conformance.md"), encoding: .utf8)
         let named = page.split(separator: "\n").filter { $0.hasPrefix("|") }.flatMap { row in
             let pieces = row.split(separator: "|").last!.split(separator: "`")
             return stride(from: 1, to: pieces.count, by: 2).map { pieces[$0] }.filter { $0.count > 10 }

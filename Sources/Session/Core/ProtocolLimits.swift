@@ -1,4 +1,4 @@
-/// The sizes and times of the session protocol. docs/protocol.md and docs/limits.md state them.
+/// The sizes and times of the session protocol. docs/reference/protocol.md and docs/reference/limits.md state them.
 package enum ProtocolLimits {
     static let handshakeRecordSize: Int = 1024
     static let recordSize: Int = 65_535

@@ -1,4 +1,4 @@
-// docs/trust.md gives the layout.
+// docs/reference/formats.md gives the layout.
 extension TrustRecords {
     private static let envelope: StoredEnvelope = StoredEnvelope(
         magic: "VCNYTR", latestVersion: 2, noun: "trust store", damageCode: .damagedTrustStore)

@@ -1,4 +1,4 @@
-"""peertool against the Python peer, which knows only what docs/protocol.md says."""
+"""peertool against the Python peer, which knows only what docs/reference/protocol.md says."""
 
 import random
 import socket

@@ -1,4 +1,4 @@
-"""peertool resumes with the Python peer, which knows only what docs/protocol.md says."""
+"""peertool resumes with the Python peer, which knows only what docs/reference/protocol.md says."""
 
 from __future__ import annotations
 

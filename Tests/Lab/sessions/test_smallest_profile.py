@@ -1,4 +1,4 @@
-"""A peer that does only what docs/protocol.md calls the smallest profile is a full partner for messages."""
+"""A peer that does only what docs/reference/protocol.md calls the smallest profile is a full partner for messages."""
 
 from lab import polling
 from python_peer.handshake import Party

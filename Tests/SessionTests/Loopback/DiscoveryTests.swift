@@ -14,7 +14,7 @@ struct DiscoveryTests {
         try browser.start()
     }
 
-    /// Publishes the TXT record of docs/protocol.md by hand.
+    /// Publishes the TXT record of docs/reference/protocol.md by hand.
     func announce(_ number: Int, as instance: String = "a", port: UInt16 = 1, extra: [String] = []) throws {
         let strings = extra + ["_v=1", "_id=\(try numberedPeer(number).fingerprint)", "_name=peer \(number)"]
         let txt = try TXTRecord(strings: strings.map(\.utf8))

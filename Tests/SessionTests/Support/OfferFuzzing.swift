@@ -72,7 +72,7 @@ enum OfferFuzzing {
         return nil
     }
 
-    /// The bounds are those of docs/protocol.md.
+    /// The bounds are those of docs/reference/protocol.md.
     private static func brokenShapeRule(_ events: [OfferParser.Event], of summary: OfferSummary) -> String? {
         let isExact = summary.revision == .first
         func most(_ count: Int) -> Int { isExact ? count : count + count / 10 + 16 }

@@ -1,6 +1,7 @@
 /// The frames between the handshake and the conversation: which may come when, and what they have said.
 ///
-/// It checks their order as docs/protocol.md gives it, and decides nothing: that is for a `Candidate` or a `Resumption`.
+/// It checks their order as docs/reference/protocol.md gives it, and decides nothing: that is for a `Candidate` or a
+/// `Resumption`.
 /// A command gives the frame to send, or `nil` if that would be out of order.
 struct Negotiation {
     struct Resumability {

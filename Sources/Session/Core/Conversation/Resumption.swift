@@ -1,5 +1,5 @@
 /// Keeps one conversation going across connections: it notices an interruption, has the peer dialled, and agrees with
-/// it on the connection that takes over. docs/protocol.md gives the rules.
+/// it on the connection that takes over. docs/reference/protocol.md gives the rules.
 final class Resumption {
     private struct Interruption {
         /// Hearing from the peer after this ends the interruption.

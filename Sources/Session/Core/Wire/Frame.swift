@@ -1,4 +1,4 @@
-/// One unit of the protocol after the handshake. docs/protocol.md gives the layouts.
+/// One unit of the protocol after the handshake. docs/reference/protocol.md gives the layouts.
 enum Frame: Equatable {
     case close(CloseReason, messagesReceived: UInt64, text: String)
     case ping(token: UInt64)

@@ -7,7 +7,7 @@ struct Parcel: Equatable {
         case call, cancel, reply, subscribe, subscribed, unsubscribe, value, taken, ended, layer
     }
 
-    /// What every parcel's first frame holds. docs/protocol.md says what each kind means by it.
+    /// What every parcel's first frame holds. docs/reference/protocol.md says what each kind means by it.
     struct Head: Equatable {
         var kind: Kind
         /// The call or the subscription.

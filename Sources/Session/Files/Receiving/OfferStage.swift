@@ -1,5 +1,5 @@
-/// Where an offer is built out of sight, and from where its items move into place. Its calls block. docs/files.md gives
-/// the layout.
+/// Where an offer is built out of sight, and from where its items move into place. Its calls block.
+/// docs/reference/formats.md gives the layout.
 ///
 /// Each attempt builds a new tree, so that nothing stays in it that the sender has dropped, and the file system alone
 /// decides which names collide. The files of earlier attempts wait beside it as parts, which are trusted only by hash.

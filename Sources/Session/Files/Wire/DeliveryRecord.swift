@@ -1,4 +1,4 @@
-/// What a `FolderHistory` remembers of one folder that it has delivered. docs/files.md gives the layout.
+/// What a `FolderHistory` remembers of one folder that it has delivered. docs/reference/formats.md gives the layout.
 struct DeliveryRecord: Equatable {
     /// A file or link, as it was delivered.
     struct Row: Equatable {

@@ -1,4 +1,4 @@
-/// One unit of what the sender of an offer writes to its channel. docs/protocol.md gives the layouts.
+/// One unit of what the sender of an offer writes to its channel. docs/reference/protocol.md gives the layouts.
 enum OfferRecord: Equatable {
     case item(OfferItem)
     case entry(OfferEntry)

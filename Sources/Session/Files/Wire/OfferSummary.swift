@@ -110,7 +110,7 @@ struct OfferTotals: Equatable {
     }
 }
 
-/// The limits of one offer. docs/limits.md states them.
+/// The limits of one offer. docs/reference/limits.md states them.
 enum OfferLimit: CustomStringConvertible {
     case items, itemNames, entries, depth, path
 

@@ -1,4 +1,4 @@
-/// The name of the record of an unfinished offer. docs/files.md gives the layout.
+/// The name of the record of an unfinished offer. docs/reference/formats.md gives the layout.
 struct StageName: Sendable {
     static let recordSuffix: String = ".offer"
     static let partSuffix: String = ".part"

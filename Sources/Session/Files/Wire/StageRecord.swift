@@ -1,4 +1,4 @@
-/// What the receiver notes about an offer that it has not finished with. docs/files.md gives the layout.
+/// What the receiver notes about an offer that it has not finished with. docs/reference/formats.md gives the layout.
 struct StageRecord: Equatable {
     /// Says that the whole offer has been verified and synced.
     struct Seal: Equatable {

@@ -1,0 +1,3 @@
+import Session
+
+await play(try Game(LocalPeer(displayName: playerName)))
