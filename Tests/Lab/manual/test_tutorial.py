@@ -1,10 +1,10 @@
 """The README's app and the tutorial's steps 1 to 4 do what those pages say. `swift test` runs step 5."""
 
 import re
-import signal
 import subprocess
 from pathlib import Path
 
+import peertool
 from lab import Host, Lab
 from peertool import ROOT, Program
 
@@ -66,13 +66,14 @@ def test_step_3_shares_a_pile_that_outlives_its_host(a, b, tmp_path):
     shared = [SOURCES / name for name in ("Terminal.swift", "Game.swift", "Play.swift")]
     step = build(tmp_path, STEPS / "3/main.swift", *shared)
     alice, bob = meet(a, b, step)
+    answers(alice, "1", "there is no pile yet")
     answers(alice, "new", "21 sticks")
     bob.wait_for_text("21 sticks")
     answers(alice, "3", "alice left 18")
     answers(alice, "1", "it is not your turn")
     answers(bob, "2", "bob left 16")
 
-    alice.stop(signal.SIGINT, expect=None)
+    alice.kill()
     alice = start(a, step, "alice")
     alice.wait_for_text("bob left 16")
     answers(alice, "1", "alice left 15")
@@ -89,8 +90,9 @@ def test_step_4_pairs_once_and_refuses_a_stranger(lab: Lab, a, b):
     answers(bob, "new", "21 sticks")
     alice.wait_for_text("21 sticks")
     for player in (alice, bob):
-        player.stop(signal.SIGINT, expect=None)
+        player.kill()
 
     alice, bob = meet(a, b, sticks)
-    start(lab.add_host(), sticks, "mallory").wait_for_text("trust")
+    stranger = peertool.run(lab.add_host(), "connect", "sticks", "alice", "--name", "mallory", expect=1)
+    assert "does not trust" in stranger.stderr
     assert "mallory is here" not in alice.stdout + bob.stdout

@@ -12,6 +12,8 @@ import VicinityState
         do {
             if line == "new" {
                 try await game.pile.create(Pile())
+            } else if game.pile.status == .waiting {
+                show("there is no pile yet; type new")
             } else {
                 try await game.pile.call(Take(count: Int(line) ?? 0))
             }
