@@ -1,1 +1,1 @@
-"""A second implementation of the session protocol, written from docs/protocol.md and sharing no code with ours."""
+"""A second implementation of the protocol, written from docs/reference/protocol.md and sharing no code with ours."""

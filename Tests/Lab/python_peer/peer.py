@@ -1,4 +1,4 @@
-"""The smallest profile of docs/protocol.md, with channels and datagrams. Its conversation ends with its connection.
+"""The smallest profile of docs/reference/protocol.md, with channels and datagrams. It ends with its connection.
 
 with Peer(socket.create_connection(address), Party("bob"), is_inviter=True) as bob:
     bob.invite(b"hi")

@@ -1,4 +1,4 @@
-"""The smallest profile of docs/protocol.md and no more: one thread, no timer, and nothing kept for a resumption."""
+"""The smallest profile of docs/reference/protocol.md: one thread, no timer, and nothing kept for a resumption."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Calls between peertool and the Python peer, which knows only what docs/protocol.md says."""
+"""Calls between peertool and the Python peer, which knows only what docs/reference/protocol.md says."""
 
 import json
 import random

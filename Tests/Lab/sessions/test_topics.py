@@ -1,4 +1,4 @@
-"""Topics between Swift programs and the Python peer, which knows only what docs/protocol.md says."""
+"""Topics between Swift programs and the Python peer, which knows only what docs/reference/protocol.md says."""
 
 import json
 import math
