@@ -46,6 +46,9 @@ let package = Package(
         .executableTarget(
             name: "PhotoSwap", dependencies: ["VicinityMultipeer"], path: "Tests/Lab/PhotoSwap",
             swiftSettings: [.swiftLanguageMode(.v5)]),
+        .executableTarget(name: "Sticks", dependencies: ["Session", "VicinityState"], path: "Tutorial/Sources/Sticks"),
+        .testTarget(
+            name: "SticksTests", dependencies: ["Sticks", "VicinityTesting"], path: "Tutorial/Tests/SticksTests"),
         .testTarget(name: "DNSWireTests", dependencies: ["DNSWire"]),
         .testTarget(name: "MDNSTests", dependencies: ["MDNS"]),
         .testTarget(name: "SessionTests", dependencies: ["Session", "VicinityTesting"]),

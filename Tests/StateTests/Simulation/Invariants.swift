@@ -24,7 +24,7 @@ enum Milestone: CaseIterable {
     case tooFewWereLeft
 }
 
-/// Watches every process after each of its turns. docs/state-protocol.md states what it checks.
+/// Watches every process after each of its turns. docs/reference/state-protocol.md states what it checks.
 final class Invariants {
     private struct Seen {
         var head: Position?

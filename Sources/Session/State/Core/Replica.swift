@@ -1,4 +1,4 @@
-/// One member's part in a shared state, without I/O. docs/state-protocol.md gives the rules.
+/// One member's part in a shared state, without I/O. docs/reference/state-protocol.md gives the rules.
 ///
 /// Set the time and feed it any number of inputs, then call `settle`, and take what it has to send and to tell. Do so
 /// again at `nextDeadline`. It holds the role, and says which part handles what.

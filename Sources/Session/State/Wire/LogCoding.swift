@@ -1,4 +1,4 @@
-// Entries and snapshots as bytes. docs/state-protocol.md gives the format.
+// Entries and snapshots as bytes. docs/reference/state-protocol.md gives the format.
 
 extension Term {
     init(from reader: inout Reader) throws { self.init(round: try reader.number(), owner: try reader.word()) }

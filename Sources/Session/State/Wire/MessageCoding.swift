@@ -1,4 +1,4 @@
-// Messages as bytes. docs/state-protocol.md gives the format.
+// Messages as bytes. docs/reference/state-protocol.md gives the format.
 
 extension Message {
     /// Gives `nil` for a kind that a later version added. Bytes after the last field are left for such a version too.

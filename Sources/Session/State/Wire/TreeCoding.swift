@@ -1,4 +1,4 @@
-// Trees and patches as bytes. docs/state-protocol.md gives the format.
+// Trees and patches as bytes. docs/reference/state-protocol.md gives the format.
 
 extension Node {
     var wireSize: Int { ByteCounter.size(of: write) }
