@@ -11,7 +11,7 @@ enum InterfaceCheck {
             return Finding(.interfaces, .failed, "there is no interface named '\($0)'", remedy: remedy)
         }
         guard !wanted.isEmpty || !missing.isEmpty else {
-            let remedy: String = "Join a network. In a container, use the host's network or a bridged one."
+            let remedy: String = "Join a network. In a container, use the host's network."
             let detail: String = "there is only loopback, so only programs on this machine can be found"
             return [Finding(.interfaces, .failed, detail, remedy: remedy)]
         }

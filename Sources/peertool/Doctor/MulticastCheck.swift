@@ -18,7 +18,8 @@ struct MulticastCheck {
     /// Enough to show that the network works; it also bounds the set.
     private static let enoughOthers: Int = 100
     private static let firewallRemedy: String =
-        "Let UDP port 5353 through this machine's firewall: 'ufw allow mdns' or 'firewall-cmd --add-service=mdns'."
+        "Let UDP port 5353 through this machine's firewall: 'ufw allow mdns' or 'firewall-cmd --add-service=mdns'. "
+        + "A VPN has to allow the local network too."
 
     let tap: MulticastTap
     let ownAddresses: Set<InternetAddress>

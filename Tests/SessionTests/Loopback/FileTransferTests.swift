@@ -84,7 +84,8 @@ struct FileTransferTests {
             #expect(await sending.sessionError?.code == .file)
             try await pair.expectMessagesStillFlow()
         }
-        #expect(scratch.names(in: "inbox").isEmpty)
+        // The receiver may have begun its record, which stays for the next attempt.
+        #expect(scratch.names(in: "inbox").allSatisfy { $0 == FileName.partsFolder })
     }
 
     @Test func aFolderThatCannotBeMadeFailsOnlyThatTransfer() async throws {
