@@ -25,6 +25,7 @@ public protocol SharedAction<Model>: PeerCall {
 
     /// Runs on the host alone, so it may shuffle cards or read the clock, but it must change nothing outside the model.
     ///
-    /// If it throws, nothing changes. To tell the caller why, throw a `CallFailure`.
+    /// If it throws, nothing changes. To tell the caller why, throw a `CallFailure`. It can run on the thread of the
+    /// sockets, so it must not block.
     func apply(to model: inout Model, from sender: PeerID) throws -> Reply
 }
