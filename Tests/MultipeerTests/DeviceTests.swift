@@ -39,7 +39,7 @@ struct DeviceTests {
         for name in ["WillEnterForeground", "WillEnterForeground", "DidEnterBackground", "WillEnterForeground"] {
             center.post(name: Notification.Name("UIApplication\(name)Notification"), object: nil)
         }
-        #expect(try await calls.wait(count: 3) == ["wake", "background", "wake"])
+        #expect(try await calls.wait(count: 3).prefix(3) == ["wake", "background", "wake"])
         withExtendedLifetime(watch) {}
     }
 

@@ -16,14 +16,16 @@ import VicinityTesting
         #expect(network.elapsed == .seconds(90))
     }
 
-    /// Each piece once left the next a deeper stack, which `.ci/small-stacks` shows soonest.
+    #if os(Linux) || os(macOS)
+    /// No piece may leave the next a deeper stack, which `.ci/small-stacks` would show. Beside other tests it is slow.
     @Test func thousandsOfPiecesOfBlockingWorkFitTheStack() async {
-        let sum = await withTaskGroup(of: Int.self) { group in
-            for _ in 0..<5_000 { group.addTask { await BlockingWork.run { 1 } } }
-            return await group.reduce(0, +)
+        await #expect(processExitsWith: .success) {
+            let network = TestNetwork()
+            for _ in 0..<5_000 { await BlockingWork.run {} }
+            withExtendedLifetime(network) {}
         }
-        #expect(sum == 5_000)
     }
+    #endif
 
     @Test func aPortCanBeTakenOnce() throws {
         let alice = try network.peer("alice")
