@@ -15,12 +15,15 @@ struct Help {
         if let command = commands.first(where: { $0.name == topic }) { return page(for: command) }
         let listed: [Command] = commands.filter { topic == nil || $0.words.first == topic }
         let exitCodes: [(String, String)] = [("0", "done")] + ExitCode.allCases.map { ("\($0.rawValue)", $0.meaning) }
-        return paragraph("Finds services and peers on the local network, and talks to them.")
-            + ["", "\("Usage:", .bold) peertool COMMAND [ARGUMENTS]"]
-            + section("Commands", listed.map { ($0.name, $0.summary) })
-            + examples(listed.filter { topic != nil || Self.featured.contains($0.name) }.compactMap(\.examples.first))
-            + section("Exit codes", exitCodes)
-            + [""] + paragraph("'peertool COMMAND --help' describes a command. 'peertool --version' shows the version.")
+        let shown: [Command] = listed.filter { topic != nil || Self.featured.contains($0.name) }
+        var lines: [StyledText] = paragraph("Finds services and peers on the local network, and talks to them.")
+        lines += ["", "\("Usage:", .bold) peertool COMMAND [ARGUMENTS]"]
+        lines += section("Commands", listed.map { ($0.name, $0.summary) })
+        lines += examples(shown.compactMap(\.examples.first))
+        lines += section("Exit codes", exitCodes)
+        lines += [""]
+        lines += paragraph("'peertool COMMAND --help' describes a command. 'peertool --version' shows the version.")
+        return lines
     }
 
     private static let featured: Set<String> = ["browse", "advertise", "connect", "receive", "send", "doctor"]

@@ -67,7 +67,7 @@ indirect enum Patch: Equatable, Sendable {
         case .splice(let start, let count, let inserted):
             func spliced<Element>(_ old: [Element], _ inserted: [Element]) -> [Element] {
                 guard start <= old.count, count <= old.count - start else { return old }
-                return Array(old[..<start]) + inserted + old[(start + count)...]
+                return Array(old[..<start]) + inserted + Array(old[(start + count)...])
             }
             switch (copy old, inserted) {
             case (.list(let old), .list(let new)): return .list(spliced(old, new))
