@@ -1,12 +1,22 @@
 """A made-up SDK for one triple: C headers and the standard library."""
 
 import hashlib
+import json
 from pathlib import Path
 
 from cross import headers, standard_library
 from cross.cache import cached_folder
 from cross.platforms import Platform
 from cross.toolchain import output, toolchain
+
+# visionOS takes over what is said of iOS, and the compiler asks the SDK which versions belong together.
+IOS_TO_VISIONOS: dict[str, str] = {"17.1": "1.0", "17.4": "1.1", "18.0": "2.0", "18.4": "2.4", "26.0": "26.0"}
+VISIONOS_SETTINGS: dict[str, object] = {
+    "CanonicalName": "xros26.0",
+    "Version": "26.0",
+    "MaximumDeploymentTarget": "26.0.99",
+    "VersionMap": {"iOS_visionOS": IOS_TO_VISIONOS, "iOS_xrOS": IOS_TO_VISIONOS},
+}
 
 
 class SDK:
@@ -36,6 +46,9 @@ class SDK:
     def _fill(self, root: Path) -> None:
         print(f"{self.platform.name}: building the standard library, once\n", end="", flush=True)
         headers.install(self.platform, root / "usr/include", self._cache)
+        if self.platform.system == "visionos":
+            (root / "SDKSettings.json").write_text(json.dumps(VISIONOS_SETTINGS))
+            (root / "usr/include/SwiftShims").symlink_to((toolchain().resources / "shims").resolve())
         (root / "resources").mkdir()
         for name in ("shims", "clang"):
             (root / "resources" / name).symlink_to((toolchain().resources / name).resolve())
