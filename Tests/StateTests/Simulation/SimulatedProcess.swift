@@ -32,6 +32,7 @@ final class SimulatedProcess {
 
 private struct Tally: Rules {
     let canHost: Bool
+    let hasTimeLeft = true
 
     func referee(startingAt value: Node) -> (any Referee)? { canHost ? TallyReferee(count: value.numbers.count) : nil }
 }

@@ -24,6 +24,10 @@ final class Context {
 
     func send(_ message: Message, to device: Device) { outbox.append((message, device)) }
 
+    func isSendingSnapshot(to device: Device) -> Bool {
+        outbox.contains { if case .snapshot = $0.message { $0.device == device } else { false } }
+    }
+
     /// A member that gives its log up could no longer keep its promises, so it ends and another takes its place.
     func reincarnate() {
         peers.noteGone(me)

@@ -120,7 +120,7 @@ final class Hosting {
     }
 
     private func nextActions() -> Entry? {
-        guard !requests.isEmpty, log.uncommittedSize < Limits.uncommittedBytes,
+        guard !requests.isEmpty, context.rules.hasTimeLeft, log.uncommittedSize < Limits.uncommittedBytes,
             log.electorate.newest.contains(context.me)
         else { return nil }
         // A volunteer would run what this host can only refuse.

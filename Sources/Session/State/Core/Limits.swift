@@ -29,6 +29,8 @@ enum Timing {
     static let millisecond: Time = 1_000_000
     /// A follower that has made no call hears of a commit no sooner than this after the last append.
     static let notice: Time = millisecond
+    /// How long a host runs actions before it sends what it has.
+    static let actionsPerTurn: Time = 100 * millisecond
     static let heartbeat: Time = 500 * millisecond
     /// A follower gives up a host that is silent for this long, and a host steps down without a quorum for this long.
     static let silence: Time = 2_000 * millisecond

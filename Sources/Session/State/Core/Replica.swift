@@ -119,7 +119,8 @@ final class Replica {
         case .snapshot(let snapshot):
             link.isFetching = false
             consider(snapshot)
-        case .fetch: if let log { context.send(.snapshot(log.committed), to: device) }
+        case .fetch:
+            if let log, !context.isSendingSnapshot(to: device) { context.send(.snapshot(log.committed), to: device) }
         case .pulse: noteSignOfLife(on: link)
         default:
             // The terms and entries of another state mean nothing here.

@@ -44,7 +44,11 @@ final class RequestQueue {
         let (outcomes, patch) =
             referee?.run(fresh.map { ($0.request.action, $0.sender) })
             ?? (fresh.map { _ in Outcome(.noCapableHost) }, nil)
-        let answers: [Answer] = zip(fresh + doubtful, outcomes + doubtful.map { _ in Outcome(.forgotten) }).map {
+        let postponed = fresh.dropFirst(outcomes.count)
+        waiting.insert(contentsOf: postponed, at: waiting.startIndex)
+        waitingSize += postponed.reduce(0) { $0 + $1.request.action.body.count }
+        let handled = fresh.prefix(outcomes.count) + doubtful
+        let answers: [Answer] = zip(handled, outcomes + doubtful.map { _ in Outcome(.forgotten) }).map {
             Answer(call: $0.request.call, floor: $0.request.floor, outcome: $1)
         }
         record.add(answers, at: index, limits: context.limits)

@@ -18,7 +18,8 @@ final class ModelReferee<Model: SharedModel>: Referee {
 
     func run(_ actions: [(action: Action, sender: Device)]) -> (outcomes: [Outcome], patch: Patch?) {
         let before: Node = stored
-        let outcomes: [Outcome] = outcomes(of: actions)
+        // Only between actions can a record that was replaced be told from one that was changed.
+        let outcomes: [Outcome] = unknown.isInsideRecords ? outcomesOneByOne(of: actions) : outcomes(of: actions)
         guard outcomes.contains(where: { $0.kind == .done }), let patch = Patch(from: before, to: stored) else {
             return (outcomes, nil)
         }
@@ -29,13 +30,25 @@ final class ModelReferee<Model: SharedModel>: Referee {
     private func outcomes(of actions: [(action: Action, sender: Device)]) -> [Outcome] {
         switch attempt(actions) {
         case .success(let outcomes): outcomes
-        case .failure(let refusal): actions.count == 1 ? [refusal.outcome] : actions.flatMap { outcomes(of: [$0]) }
+        case .failure(let refusal): actions.count == 1 ? [refusal.outcome] : outcomesOneByOne(of: actions)
         }
+    }
+
+    private func outcomesOneByOne(of actions: [(action: Action, sender: Device)]) -> [Outcome] {
+        whileTimeLasts(actions) { outcomes(of: [$0])[0] }
+    }
+
+    private func whileTimeLasts(
+        _ actions: [(action: Action, sender: Device)], _ run: ((action: Action, sender: Device)) -> Outcome
+    ) -> [Outcome] {
+        var outcomes: [Outcome] = []
+        for action in actions where outcomes.isEmpty || rules.hasTimeLeft { outcomes.append(run(action)) }
+        return outcomes
     }
 
     private func attempt(_ actions: [(action: Action, sender: Device)]) -> Result<[Outcome], Refusal> {
         var draft: Model = model
-        let outcomes: [Outcome] = actions.map { rules.run($0.action, from: $0.sender, on: &draft) }
+        let outcomes: [Outcome] = whileTimeLasts(actions) { rules.run($0.action, from: $0.sender, on: &draft) }
         guard outcomes.contains(where: { $0.kind == .done }) else { return .success(outcomes) }
         let known: Node
         do { known = try NodeEncoder.encode(draft) } catch {

@@ -7,13 +7,24 @@ final class ModelRules<Model: SharedModel>: Rules {
     private let runners: [String: ActionRunner<Model>]
     private let defaults: Node
     private let warn: (String) -> Void
+    private let now: () -> Time
     private var lastComplaint: String?
+    /// It is set by a turn's first action, so that each turn gets something done.
+    private var endOfActions: Time?
 
-    init(runners: [String: ActionRunner<Model>], defaults: Node, warn: @escaping (String) -> Void) {
+    init(
+        runners: [String: ActionRunner<Model>], defaults: Node, now: @escaping () -> Time,
+        warn: @escaping (String) -> Void
+    ) {
         self.runners = runners
         self.defaults = defaults
+        self.now = now
         self.warn = warn
     }
+
+    var hasTimeLeft: Bool { endOfActions.map { now() < $0 } ?? true }
+
+    func beginTurn() { endOfActions = nil }
 
     func read(_ value: Node) -> Model? {
         do { return try NodeDecoder(node: value, defaults: defaults).decode(Model.self) } catch {
@@ -34,6 +45,7 @@ final class ModelRules<Model: SharedModel>: Rules {
     /// Leaves the model as it was unless the outcome is `done`.
     func run(_ action: Action, from sender: Device, on model: inout Model) -> Outcome {
         guard let runner = runners[action.name], let peer = peers[sender] else { return Outcome(.unknownAction) }
+        endOfActions = endOfActions ?? now() + Timing.actionsPerTurn
         var draft: Model = model
         do {
             let outcome: Outcome = try runner.run(action.body, peer, &draft)

@@ -21,6 +21,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     let views: AsyncStream<StateView<Model>>
     private let layer: GroupLayer
     private let replica: Replica
+    private let rules: ModelRules<Model>
     private var links: Links<Model>
     private var presenter: Presenter<Model>
     private var publisher: Publisher<Model>
@@ -31,7 +32,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     private var isClosed: Bool = false
 
     init(on layer: GroupLayer, runners: [String: ActionRunner<Model>], defaults: Node) {
-        let rules = ModelRules(runners: runners, defaults: defaults, warn: layer.warn)
+        rules = ModelRules(runners: runners, defaults: defaults, now: { layer.now }, warn: layer.warn)
         self.layer = layer
         replica = Replica(
             device: layer.localPeer.device, version: UInt64(UInt32(clamping: Model.version)), seed: layer.seed,
@@ -88,7 +89,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
         guard !ticket.isCancelled else { return caller.resume(throwing: CancellationError()) }
         guard !isClosed else { return caller.resume(returning: (.abandoned(wasSent: false), presenter.view)) }
         guard presenter.view.change.status != .needsUpdate else {
-            let text = "this release is too old for the group's \(Model.name)"
+            let text = "this release cannot read the group's \(Model.name), or no member in reach can host it"
             return caller.resume(throwing: CallError(.notRun, .incompatible, text))
         }
         guard let number = replica.calls.add(action, until: deadline) else {
@@ -108,6 +109,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
 
     private func takeTurn(with inputs: [GroupLayer.Input]) -> GroupLayer.Plan {
         replica.now = layer.now
+        rules.beginTurn()
         for input in inputs { handle(input) }
         let granted: [CheckedContinuation<StateView<Model>, any Error>] = grantWishes()
         replica.settle()
@@ -126,6 +128,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     }
 
     private var nextDeadline: Time? {
+        guard rules.hasTimeLeft else { return replica.now }
         var deadlines: [Time?] = [replica.nextDeadline, publisher.deadline]
         if case .create(_, let patience) = wishes.first?.wish { deadlines += [replica.greetingDeadline, patience] }
         return deadlines.compactMap { $0 }.min()

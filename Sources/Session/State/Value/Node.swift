@@ -15,10 +15,18 @@ enum Node: Sendable {
     static let maximumDepth: Int = 64
 
     var fields: [String: Node]? { if case .record(let fields) = self { fields } else { nil } }
+
+    var isLeaf: Bool {
+        switch self {
+        case .list, .record: false
+        default: true
+        }
+    }
 }
 
 extension Node: Equatable {
-    /// Numbers compare by their bits, so that a NaN is no change and a change of sign is one.
+    /// Numbers compare by their bits, so that a NaN is no change and a change of sign is one. Texts compare by their
+    /// bytes, which is what a patch counts.
     static func == (left: Node, right: Node) -> Bool {
         switch (left, right) {
         case (.null, .null): true
@@ -26,7 +34,7 @@ extension Node: Equatable {
         case (.integer(let left), .integer(let right)): left == right
         case (.unsigned(let left), .unsigned(let right)): left == right
         case (.number(let left), .number(let right)): left.bitPattern == right.bitPattern
-        case (.text(let left), .text(let right)): left.utf8.count == right.utf8.count && left == right
+        case (.text(let left), .text(let right)): left.utf8.elementsEqual(right.utf8)
         case (.bytes(let left), .bytes(let right)): left == right
         case (.list(let left), .list(let right)): left == right
         case (.record(let left), .record(let right)): left == right

@@ -9,7 +9,7 @@ import Foundation
 /// Unlike `JSONEncoder`, it writes a nil, so that a missing field always means an older release. And it sorts sets and
 /// dictionaries, so that equal values give equal trees in every process.
 final class NodeEncoder: Encoder {
-    private enum Place {
+    private enum Place: Equatable {
         case field(String)
         case element(Int)
     }
@@ -80,6 +80,7 @@ final class NodeEncoder: Encoder {
     }
 
     private func child(at place: Place) -> NodeEncoder {
+        if case .field = place, let earlier = children.first(where: { $0.place == place }) { return earlier.encoder }
         let encoder = NodeEncoder(depth: depth + 1)
         children.append((place, encoder))
         return encoder

@@ -1,6 +1,8 @@
 /// The fields of a stored tree that this release's model does not have, which its host has to carry along.
 struct UnknownFields {
     private var own: [String: Node] = [:]
+    /// Fields that the model has read as something else, as an enum with a fallback does. They stay until it changes them.
+    private var misread: [String: (stored: Node, known: Node)] = [:]
     private var nested: [String: UnknownFields] = [:]
 
     private init() {}
@@ -15,6 +17,7 @@ struct UnknownFields {
                     own[key] = node
                     continue
                 }
+                if node.isLeaf, node != counterpart { misread[key] = (node, counterpart) }
                 guard let inner = UnknownFields(in: node, beyond: counterpart) else { return nil }
                 if !inner.isEmpty { nested[key] = inner }
             }
@@ -25,11 +28,13 @@ struct UnknownFields {
         }
     }
 
-    private var isEmpty: Bool { own.isEmpty && nested.isEmpty }
+    var isInsideRecords: Bool { !nested.isEmpty }
+    private var isEmpty: Bool { own.isEmpty && misread.isEmpty && nested.isEmpty }
 
     func added(to node: Node) -> Node {
         guard !isEmpty, var fields = node.fields else { return node }
         fields.merge(own) { known, _ in known }
+        for (key, field) in misread where fields[key] == field.known { fields[key] = field.stored }
         for (key, inner) in nested { fields[key] = fields[key].map(inner.added) }
         return .record(fields)
     }
@@ -40,6 +45,7 @@ struct UnknownFields {
         guard let fields = known.fields else { return UnknownFields() }
         var rest: UnknownFields = self
         rest.own = own.filter { fields[$0.key] == nil }
+        rest.misread = misread.filter { fields[$0.key] == $0.value.known }
         for (key, inner) in nested { rest.nested[key] = fields[key].map(inner.remaining) }
         return rest
     }
