@@ -58,6 +58,24 @@ import VicinityTesting
         #expect(end.withLock { $0 } == .seconds(1))
     }
 
+    @Test func networksWhoseTasksHaveEndedTakeNoTaskAwayFromAnother() async {
+        // The allocator gives the addresses of these tasks to later ones.
+        var others: [TestNetwork] = []
+        let end = Guarded<Duration?>(nil)
+        await network.advance(by: .zero)
+        for _ in 0..<200 { others.append(await Task.detached { TestNetwork() }.value) }
+        Task {
+            try await network.clock.sleep(for: .seconds(1))
+            await withDiscardingTaskGroup { tasks in
+                for _ in 0..<500 { tasks.addTask { await Task.detached { await Task.yield() }.value } }
+            }
+            end.withLock { $0 = network.elapsed }
+        }
+        await network.advance(by: .seconds(2))
+        #expect(end.withLock { $0 } == .seconds(1))
+        withExtendedLifetime(others) {}
+    }
+
     @Test func workThatTakesRealTimeEndsBeforeTimeMoves() async {
         @Sendable func work() -> Duration {
             let end = ContinuousClock.now + .milliseconds(20)

@@ -90,7 +90,13 @@ final class JobRouter: Sendable {
         guard !live.isEmpty else { return nil }
         for task in [job, Self.currentTask] where task != nil {
             let owned: [Activity] = live.filter { $0.owner == task }.map(\.activity)
-            if !owned.isEmpty { return Lineage(of: owned) }
+            guard !owned.isEmpty else { continue }
+            // An owner may have ended, and another network's task may have got its address. That network must still wait.
+            let inherited: [Activity] = Lineage.current.flatMap { $0.isCertain ? $0.activities : nil } ?? []
+            let others: [Activity] = live.map(\.activity).filter { activity in
+                inherited.contains { $0 === activity } && !owned.contains { $0 === activity }
+            }
+            return Lineage(of: others + owned)
         }
         // The main actor's jobs do not pass the hook, so any network may have caused the one that is running.
         if isOnMainQueue { return Lineage(guessing: live.map(\.activity)) }
