@@ -6,12 +6,12 @@ import Testing
 @Suite(.timeLimit(.minutes(5)))
 struct ConnectingTests {
     private let inviteAll: @Sendable (App, MCPeerID) -> Void = {
-        $0.browser.invitePeer($1, to: $0.session, withContext: nil, timeout: 10)
+        $0.browser.invitePeer($1, to: $0.session, withContext: nil, timeout: 240)
     }
 
     @Test(arguments: [false, true])
     func crossedInvitationsConnectOnceEvenIfTheLowerHashDeclines(comparesHashes: Bool) async throws {
-        let (bob, alice) = App.pair()
+        let (bob, alice) = App.pair { $0.crossingTime = .seconds(240) }
         for app in [bob, alice] {
             app.onFound = inviteAll
             if comparesHashes { app.onInvitation = { $3($0.me.hashValue > $1.hashValue, $0.session) } }

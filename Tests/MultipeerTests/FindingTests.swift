@@ -100,9 +100,10 @@ struct FindingTests {
 
     @Test func anInviterIsFoundBeforeItsInvitationEvenIfItAdvertisesLate() async throws {
         let type = Sandbox.newType()
-        let (bob, alice) = (
-            App(Sandbox.peer("bob"), type: type, info: ["a": "b"]), App(Sandbox.peer("alice"), type: type)
-        )
+        let alicesPeer = Sandbox.peer("alice")
+        let device = Sandbox.device(of: alicesPeer) { $0.timeToBeFound = .seconds(240) }
+        let bob = App(Sandbox.peer("bob"), type: type, info: ["a": "b"])
+        let alice = withExtendedLifetime(device) { App(alicesPeer, type: type) }
         alice.browser.startBrowsingForPeers()
         bob.onCertificate = { [unowned bob] in
             // The code is revealed when alice's side has taken the invitation.

@@ -17,6 +17,10 @@ struct Surroundings: Sendable {
     var usesTaskExecutors: Bool = true
     /// Discovery drops a service that has not answered a reconfirmation after 10 s.
     var reconfirmationTime: Duration = .seconds(12)
+    /// A peer that has just started can invite before it has finished probing for its name, which takes a second.
+    var timeToBeFound: Duration = .seconds(2)
+    /// How far behind a failed invitation one from the other side may be and still count as crossing it.
+    var crossingTime: Duration = .milliseconds(500)
     var log: @Sendable (String) -> Void = { NSLog("%@", $0) }
 
     /// Each session has a wish of its own about encryption, so the policy leaves that open.

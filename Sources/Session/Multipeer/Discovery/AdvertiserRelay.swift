@@ -3,8 +3,6 @@ import Session
 
 /// One run of an advertiser, from start to stop: it turns a `PeerAdvertiser`'s events into calls of the delegate.
 final class AdvertiserRelay: Sendable {
-    /// A peer that has just started can invite before it has finished probing for its name, which takes a second.
-    private static let timeToBeFound: Duration = .seconds(2)
     private static let lookInterval: Duration = .milliseconds(20)
 
     private let type: ServiceType
@@ -72,7 +70,7 @@ final class AdvertiserRelay: Sendable {
         var unaware: [BrowserRelay] {
             device.runningBrowsers.filter { $0.type == type && !$0.hasReported(invitation.peer) }
         }
-        let deadline = ContinuousClock.now + min(Self.timeToBeFound, invitation.timeout / 2)
+        let deadline = ContinuousClock.now + min(device.surroundings.timeToBeFound, invitation.timeout / 2)
         while !unaware.isEmpty, invitation.isPending, .now < deadline { try? await Task.sleep(for: Self.lookInterval) }
         guard invitation.isPending else { return }
         for browser in unaware { browser.reportInviter(invitation.peer) }

@@ -3,8 +3,7 @@ import Session
 
 /// Runs the `PeerSession` of an `MCSession`, and turns its events into calls of the delegate.
 final class SessionRelay: @unchecked Sendable {
-    /// How far behind a failed invitation one from the other side may be and still count as crossing it.
-    static let crossingTime: Duration = .milliseconds(500)
+    private static let timeForGoodbye: Duration = .milliseconds(500)
 
     let device: LocalDevice
     let session: Result<PeerSession, MCError>
@@ -100,7 +99,7 @@ final class SessionRelay: @unchecked Sendable {
                 do { return try await invite(session) } catch {
                     guard (error as? SessionError)?.code == .alreadyConnected else { throw error }
                 }
-                try await Task.sleep(for: Self.crossingTime)
+                try await Task.sleep(for: Self.timeForGoodbye)
             }
             try await invite(session)
         }
@@ -163,7 +162,7 @@ final class SessionRelay: @unchecked Sendable {
         device.queue.assertCurrent()
         guard states[peer] == .connecting else { return }
         failureReports[peer]?.cancel()
-        failureReports[peer] = device.queue.run(after: Self.crossingTime) { [self] in
+        failureReports[peer] = device.queue.run(after: device.surroundings.crossingTime) { [self] in
             guard states[peer] == .connecting, !attempts.contains(peer), !isInSession(peer),
                 !device.hasOpenInvitation(from: peer)
             else { return }
