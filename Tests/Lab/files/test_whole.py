@@ -33,12 +33,14 @@ def write(path: Path, size: int) -> Path:
     return path
 
 
-def kill_sender(a: Host, b: Host, alice: Program, source: Path, after: int) -> None:
+def kill_sender(a: Host, b: Host, alice: Program, source: Path, inbox: Path, after: int) -> None:
     with Relay(b, a, hold_after=after) as relay:
         bob = send(b, b.ipv4, source, port=relay.port)
         assert relay.is_holding.wait(PATIENCE)
         bob.kill()
     alice.wait_for("state", state="notConnected")
+    # The parts are idle once the receiver has written what it still had, and has let go of its record.
+    a.run(["sh", "-c", 'flock "$0"/.vicinity-partial/*.offer true', inbox])
 
 
 def test_what_cannot_be_read_is_named_and_read_only_folders_arrive(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
@@ -76,7 +78,7 @@ def test_idle_parts_make_way_on_a_small_disk(lab: Lab, a: Host, b: Host, inbox: 
     a.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", inbox])
     source = write(lab.dir / "trip/old/large", 12 * MIB).parent.parent
     alice = receive(a, inbox)
-    kill_sender(a, b, alice, source, 10 * MIB)
+    kill_sender(a, b, alice, source, inbox, 10 * MIB)
     assert int(a.run(["du", "-sk", inbox]).stdout.split()[0]) > 6 << 10
     if sequel == "a subfolder is renamed":
         (source / "old").rename(source / "new")
@@ -109,7 +111,7 @@ def test_the_deepest_offer_resumes_with_few_descriptors(lab: Lab, a: Host, b: Ho
     write(source / ("d/" * 127) / "large", 6 * MIB)
     alice = receive(a, inbox)
     resource.prlimit(alice.process.pid, resource.RLIMIT_NOFILE, (64, 64))
-    kill_sender(a, b, alice, source, 4 * MIB)
+    kill_sender(a, b, alice, source, inbox, 4 * MIB)
     words = ["prlimit", "--nofile=64", BINARY, "send", "demo", "--address", f"{a.ipv4}:{PORT}", "--json", source]
     bob = Program(b, [*map(str, words)])
     bob.wait()
