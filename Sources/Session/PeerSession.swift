@@ -89,7 +89,7 @@ public final class PeerSession: Sendable {
         loop.withLock { audience.observe(startingWith: driver.read { $0.states(in: id) }) }
     }
 
-    /// The thread that runs all sessions' sockets, as an executor. The default executor answers sooner.
+    /// The thread that runs all sessions' sockets, as an executor. It saves microseconds, which few apps need.
     ///
     /// Inside `withTaskExecutorPreference(PeerSession.networkExecutor)`, an event wakes its task without a thread hop. While
     /// that task runs, no connection makes progress, so it must not block or compute for long.
