@@ -38,6 +38,7 @@ def kill_sender(a: Host, b: Host, alice: Program, source: Path, inbox: Path, aft
         bob = send(b, b.ipv4, source, port=relay.port)
         assert relay.is_holding.wait(PATIENCE)
         bob.kill()
+        relay.edit = lambda _: b""  # or what was on its way could complete the file
     alice.wait_for("state", state="notConnected")
     # The parts are idle once the receiver has written what it still had, and has let go of its record.
     a.run(["sh", "-c", 'flock "$0"/.vicinity-partial/*.offer true', inbox])
