@@ -88,15 +88,13 @@ final class JobRouter: Sendable {
     private func lineage(ofJob job: UInt?) -> Lineage? {
         let live: [Entry] = entries.withLock { $0 }
         guard !live.isEmpty else { return nil }
-        for task in [job, Self.currentTask] where task != nil {
-            let owned: [Activity] = live.filter { $0.owner == task }.map(\.activity)
-            guard !owned.isEmpty else { continue }
-            // An owner may have ended, and another network's task may have got its address. That network must still wait.
+        let tasks: [UInt] = [job, Self.currentTask].compactMap(\.self)
+        func isOwned(_ entry: Entry) -> Bool { entry.owner.map(tasks.contains) ?? false }
+        if live.contains(where: isOwned) {
+            // An owner may have ended, and another network's task may have got its address. So each that may care waits.
             let inherited: [Activity] = Lineage.current.flatMap { $0.isCertain ? $0.activities : nil } ?? []
-            let others: [Activity] = live.map(\.activity).filter { activity in
-                inherited.contains { $0 === activity } && !owned.contains { $0 === activity }
-            }
-            return Lineage(of: others + owned)
+            let heirs: [Entry] = live.filter { entry in isOwned(entry) || inherited.contains { $0 === entry.activity } }
+            return Lineage(of: heirs.map(\.activity))
         }
         // The main actor's jobs do not pass the hook, so any network may have caused the one that is running.
         if isOnMainQueue { return Lineage(guessing: live.map(\.activity)) }
