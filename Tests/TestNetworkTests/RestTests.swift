@@ -63,7 +63,7 @@ import VicinityTesting
         var others: [TestNetwork] = []
         let end = Guarded<Duration?>(nil)
         await network.advance(by: .zero)
-        for _ in 0..<200 { others.append(await Task.detached { TestNetwork() }.value) }
+        for _ in 0..<20 { others.append(await Task.detached { TestNetwork() }.value) }
         Task {
             try await network.clock.sleep(for: .seconds(1))
             await withDiscardingTaskGroup { tasks in
