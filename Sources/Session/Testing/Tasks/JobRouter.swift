@@ -88,17 +88,16 @@ final class JobRouter: Sendable {
     private func lineage(ofJob job: UInt?) -> Lineage? {
         let live: [Entry] = entries.withLock { $0 }
         guard !live.isEmpty else { return nil }
-        let tasks: [UInt] = [job, Self.currentTask].compactMap(\.self)
-        func isOwned(_ entry: Entry) -> Bool { entry.owner.map(tasks.contains) ?? false }
-        if live.contains(where: isOwned) {
-            // An owner may have ended, and another network's task may have got its address. So each that may care waits.
-            let inherited: [Activity] = Lineage.current.flatMap { $0.isCertain ? $0.activities : nil } ?? []
-            let heirs: [Entry] = live.filter { entry in isOwned(entry) || inherited.contains { $0 === entry.activity } }
-            return Lineage(of: heirs.map(\.activity))
-        }
+        let all: [Activity] = live.map(\.activity)
         // The main actor's jobs do not pass the hook, so any network may have caused the one that is running.
-        if isOnMainQueue { return Lineage(guessing: live.map(\.activity)) }
-        return Lineage.current?.next(among: live.map(\.activity))
+        let inherited: Lineage? = isOnMainQueue ? Lineage(guessing: all) : Lineage.current?.next(among: all)
+        let tasks: [UInt] = [job, Self.currentTask].compactMap(\.self)
+        let owned: [Activity] = live.filter { $0.owner.map(tasks.contains) ?? false }.map(\.activity)
+        guard !owned.isEmpty else { return inherited }
+        // An owner may have ended, and another network's task may have got its address. So each that may care waits.
+        let others: [Activity] = inherited?.activities.filter { other in !owned.contains { $0 === other } } ?? []
+        let isCertain: Bool = others.isEmpty || inherited?.isCertain == true
+        return isCertain ? Lineage(of: others + owned) : Lineage(guessing: others + owned)
     }
 
     private func counted(in lineage: Lineage, _ work: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
