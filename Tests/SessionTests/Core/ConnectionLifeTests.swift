@@ -32,6 +32,21 @@ struct ConnectionLifeTests {
         #expect(!(pair.inviter.events + pair.receiver.events).contains(.connection(.connected)))
     }
 
+    @Test(arguments: [(CloseReason.cancelled, SessionError.Code.peerLeft), (.timedOut, .connectionLost)])
+    func aGoodbyeThatCrossesConfirmEndsTheConversationAndNotAnInvitation(reason: CloseReason, code: SessionError.Code)
+        throws
+    {
+        let pair = try ConnectionPair()
+        pair.invite()
+        pair.accept()
+        pair.exchange()
+        pair.inviter.confirm()
+        pair.receiver.connection.close(reason, because: .disconnectedHere)
+        pair.exchange()
+        #expect(pair.inviter.events.contains(.connection(.connected)))
+        #expect(pair.inviter.ending?.code == code)
+    }
+
     @Test func aPeerCannotKeepAnInvitationOpenForMoreThanAnHour() throws {
         let pair = try ConnectionPair()
         pair.invite(timeout: .seconds(1_000_000))

@@ -223,6 +223,7 @@ package final class Connection {
         switch frame {
         case .close(let reason, let messagesReceived, let text):
             if isConnected { emit(.receipt(messagesReceived)) }
+            let reason: CloseReason = isConnected ? reason.inConversation : reason
             end(.closedByPeer(reason), because: reason.error(from: peerName, text: text))
         case .ping(let token):
             writer.queuePong(token: token)

@@ -4,6 +4,15 @@ enum CloseReason: UInt8 {
     case unknownConversation, suspended, encryptionMismatch, badTicket, removed, storeFull, storeUnwritable
     case incompatible
 
+    /// What it means to a side that is connected. A receiver's goodbye to the invitation can cross `confirm`.
+    var inConversation: CloseReason {
+        switch self {
+        case .cancelled: .leaving
+        case .timedOut: .silence
+        default: self
+        }
+    }
+
     /// The reason as the other side learns it.
     func error(from peer: String, text: String) -> SessionError {
         switch self {
