@@ -4,13 +4,16 @@ public struct PeerMessage: Hashable, Sendable {
     public let sender: PeerID
     /// The content.
     public let bytes: [UInt8]
-    /// Whether it came by UDP.
-    public let isDatagram: Bool
+    package let isDatagram: Bool
 
     /// Creates a message, for a test or a preview.
-    public init(sender: PeerID, bytes: some PeerPayload, isDatagram: Bool = false) {
+    public init(sender: PeerID, bytes: some PeerPayload) {
+        self.init(sender: sender, bytes: bytes.payloadBytes, isDatagram: false)
+    }
+
+    init(sender: PeerID, bytes: [UInt8], isDatagram: Bool) {
         self.sender = sender
-        self.bytes = bytes.payloadBytes
+        self.bytes = bytes
         self.isDatagram = isDatagram
     }
 

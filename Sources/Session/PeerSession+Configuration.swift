@@ -58,7 +58,7 @@ extension PeerSession {
                 maximumQueuedBytes: max(maximumQueuedBytes, ProtocolLimits.sendQueueSize),
                 maximumChannels: min(max(maximumChannels, 0), Int(UInt16.max)), heartbeatInterval: interval,
                 heartbeatTimeout: max(TimeSpan(heartbeatTimeout), interval * 2), stallTimeout: TimeSpan(stallTimeout),
-                offerTimeout: TimeSpan(offerTimeout), confirmsStreamsWhenRead: confirmsStreamsWhenRead)
+                answerTimeout: TimeSpan(offerTimeout), confirmsStreamsWhenRead: confirmsStreamsWhenRead)
         }
     }
 }

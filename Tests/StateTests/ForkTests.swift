@@ -1,3 +1,4 @@
+import Foundation
 import Testing
 import VicinityState
 import VicinityTesting
@@ -12,6 +13,7 @@ import VicinityTesting
                 try await table.network.run { try await player.state.create(Quiz()) }
             }
             #expect(error?.code == .alreadyExists)
+            #expect(error?.localizedDescription == "the group has a quiz already")
         }
     }
 

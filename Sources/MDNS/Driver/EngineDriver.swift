@@ -114,7 +114,7 @@ final class EngineDriver: @unchecked Sendable {
                 if !isClosing { beginClosing() }
             }
         }
-        await loop.nextTurn()
+        await loop.nextPoll()
     }
 
     private func beginClosing() {

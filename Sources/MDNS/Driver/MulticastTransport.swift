@@ -1,7 +1,7 @@
 /// Port 5353 and the two groups on every chosen interface, as interfaces come and go. It needs the loop's lock.
 final class MulticastTransport: Transport {
     /// After this many the lock is released, so that a flood cannot shut the app or the timers out.
-    private static let datagramsPerTurn: Int = 8
+    private static let datagramsPerPoll: Int = 8
 
     private(set) var isPortShared: Bool = false
     private(set) var joined: [(interface: NetworkInterface, family: Family)] = []
@@ -125,7 +125,7 @@ final class MulticastTransport: Transport {
     }
 
     private func receive(from socket: Socket, into buffer: UnsafeMutableRawBufferPointer) throws(SystemError) {
-        for _ in 0..<Self.datagramsPerTurn {
+        for _ in 0..<Self.datagramsPerPoll {
             guard let info = try socket.receiveDatagram(into: buffer) else { return }
             guard !info.isTruncated, let destination = info.destination else { continue }
             let envelope = Envelope(link: info.interfaceIndex, source: info.source, destination: destination)

@@ -87,6 +87,9 @@ package final class EventLoop: @unchecked Sendable {
         deferred.append(work)
     }
 
+    /// Keeps `value` until the lock is released, since its own release can run the app's code. Call with the lock held.
+    package func releaseAfterUnlock(_ value: some Any) { afterUnlock { withExtendedLifetime(value) {} } }
+
     /// Runs `work` with the lock held, on the loop's thread, before it next waits. Call with the lock held.
     package func soon(_ work: @escaping () -> Void) {
         assertLocked()
@@ -110,7 +113,7 @@ package final class EventLoop: @unchecked Sendable {
     }
 
     /// Returns once the thread has left its current `poll`, which keeps closed sockets (and their ports) alive.
-    package func nextTurn() async {
+    package func nextPoll() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
             withLock {
                 guard wakePipe != nil else { return afterUnlock { continuation.resume() } }
@@ -124,7 +127,7 @@ package final class EventLoop: @unchecked Sendable {
         if lock.tryLock() { noteHolder() } else { acquireFairly() }
     }
 
-    /// The loop comes this way after each `poll`, so a thread that waits gets the lock after the present turn.
+    /// The loop comes this way after each `poll`, so a thread that waits gets the lock after the present pass.
     private func acquireFairly() {
         turnstile.withLock(lock.lock)
         noteHolder()
@@ -189,7 +192,7 @@ package final class EventLoop: @unchecked Sendable {
         var polled: [DescriptorWatch] = []
         var entries: [pollfd] = []
         var scratch: (UInt64, UInt64) = (0, 0)
-        var (readyCount, timeout): (CInt, CInt) = (0, 0)
+        var readyCount: CInt = 0
         var (awakeUntil, due): (Instant, Instant?) = (.zero, nil)
         withLock { thread = pthread_self() }
         while true {
@@ -211,30 +214,26 @@ package final class EventLoop: @unchecked Sendable {
                     polled = watches
                     entries = polled.map(\.entry) + [pollfd(fd: wakeDescriptor, events: Int16(POLLIN), revents: 0)]
                 }
-                (timeout, awakeUntil, due) = (pollTimeout, self.awakeUntil, earliestTimer)
+                (awakeUntil, due) = (self.awakeUntil, queued.isEmpty && unlockedWork.isEmpty ? earliestTimer : .zero)
                 isPolling = true
                 release()
             }
-            readyCount = Self.wait(for: &entries, timeout: timeout, awakeUntil: awakeUntil, due: due)
+            readyCount = Self.wait(for: &entries, awakeUntil: awakeUntil, due: due)
             if readyCount > 0, entries[polled.count].revents != 0 { _ = read(wakeDescriptor, &scratch, 16) }
         }
     }
 
-    private static func wait(for entries: inout [pollfd], timeout: CInt, awakeUntil: Instant, due: Instant?) -> CInt {
-        while timeout != 0, case let now = SystemClock.now, now < awakeUntil {
-            if let due, due <= now { return 0 }
+    private static func wait(for entries: inout [pollfd], awakeUntil: Instant, due: Instant?) -> CInt {
+        var now: Instant = SystemClock.now
+        while now < min(awakeUntil, due ?? awakeUntil) {
             // The task that has the answer to give may be waiting for this core.
             sched_yield()
             let readyCount: CInt = poll(&entries, nfds_t(entries.count), 0)
             if readyCount != 0 { return readyCount }
+            now = SystemClock.now
         }
+        let timeout: CInt = due.map { CInt(clamping: max(0, ($0 - now).nanoseconds + 999_999) / 1_000_000) } ?? -1
         return poll(&entries, nfds_t(entries.count), timeout)
-    }
-
-    private var pollTimeout: CInt {
-        guard queued.isEmpty, unlockedWork.isEmpty else { return 0 }
-        guard let earliestTimer else { return -1 }
-        return CInt(clamping: max(0, (earliestTimer - SystemClock.now).nanoseconds + 999_999) / 1_000_000)
     }
 
     private func runUnlockedWork() {

@@ -6,9 +6,9 @@ import MDNS
 /// both speak the protocol of the Discoverable package.
 public enum AckLink {
     /// The port that existing clients dial, whatever the SRV record says.
-    public static let defaultPort: UInt16 = 1024
+    package static let defaultPort: UInt16 = 1024
     /// What the protocol's keywords start with, unless both ends are given another prefix.
-    public static let defaultKeywordPrefix: String = "dscv_"
+    package static let defaultKeywordPrefix: String = "dscv_"
     /// The most UTF-8 bytes in one message.
     public static let maximumMessageLength: Int = 1024
 

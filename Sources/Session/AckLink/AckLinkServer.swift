@@ -53,7 +53,7 @@ public final class AckLinkServer: Sendable {
         driver.loop.withLock { driver.close() }
         advertising?.cancel()
         await advertising?.value
-        await driver.loop.nextTurn()
+        await driver.loop.nextPoll()
     }
 
     private func update<Failure: Error>(_ change: (inout AckLinkServerMachine) throws(Failure) -> Void) throws(Failure)

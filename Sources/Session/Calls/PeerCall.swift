@@ -19,12 +19,15 @@ public struct CallContext: Sendable {
 }
 
 /// An error for a handler to throw, whose text the caller gets. Other errors may hold private details, and stay here.
-public struct CallFailure: Error, Hashable, Sendable {
+public struct CallFailure: Error, Hashable, Sendable, CustomStringConvertible {
     /// What the caller is told.
     public let text: String
 
     /// Creates a failure. The caller gets the first 512 bytes of the text.
     public init(_ text: String) { self.text = text }
+
+    /// The same as ``text``.
+    public var description: String { text }
 }
 
 /// Why a call has given no reply, and whether it has run.

@@ -91,7 +91,7 @@ final class SessionCore {
             closings.noteBytes(on: id)
         case .writable(let id):
             conversation(on: context.connections[id])?.parcels.stopExpecting()
-            context.connections[id]?.noteWritable()
+            context.connections[id]?.flush()
         case .ended(let id, let cause):
             guard let connection = context.connections[id] else { break }
             if connection.ending == nil { connection.transportEnded(cause: cause) } else { closings.closeSocket(id) }

@@ -82,7 +82,7 @@ public final class PeerAdvertiser: @unchecked Sendable {
     public func stop() async {
         stopNow()
         await publisher?.slot.waitUntilCaughtUp()
-        await loop.nextTurn()
+        await loop.nextPoll()
     }
 
     /// Stops before it returns, and leaves the withdrawal to the background. A `start()` after it wins.

@@ -16,10 +16,10 @@ final class ExchangeAudience {
     }
 
     func setHandler(_ handler: @escaping PeerSession.Handler, named name: String, in session: SessionID) {
-        release(handlers[session, default: [:]].updateValue(handler, forKey: name))
+        loop.releaseAfterUnlock(handlers[session, default: [:]].updateValue(handler, forKey: name))
     }
 
-    func dropHandlers(of session: SessionID) { release(handlers.removeValue(forKey: session)) }
+    func dropHandlers(of session: SessionID) { loop.releaseAfterUnlock(handlers.removeValue(forKey: session)) }
 
     func startRun(_ id: RunID, of call: ArrivedCall, in session: SessionID, for driver: SessionDriver) {
         let handler = handlers[session]?[call.name]
@@ -52,13 +52,11 @@ final class ExchangeAudience {
 
     func noteUpdatesWaiting(for subscription: SubscriptionID) {
         ready.insert(subscription)
-        for reader in readers.removeValue(forKey: subscription) ?? [] { reader.resume(returning: ()) }
+        var waiting: [Waiter<Void>]? = readers.removeValue(forKey: subscription)
+        waiting?.resumeAll()
     }
 
     func noteNothingWaiting(for subscription: SubscriptionID) {
         ready.remove(subscription)
     }
-
-    /// Closures are the app's, and so is whatever their release sets off.
-    private func release(_ value: some Any) { loop.afterUnlock { withExtendedLifetime(value) {} } }
 }

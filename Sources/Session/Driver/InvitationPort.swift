@@ -22,7 +22,10 @@ struct InvitationPort {
     }
 
     /// It is `nil` while the port is closed.
-    var number: UInt16? { id == nil ? nil : lastNumber }
+    var number: UInt16? {
+        driver.loop.assertLocked()
+        return id == nil ? nil : lastNumber
+    }
 
     mutating func open(owner: PortOwner, audience: any PortAudience) throws(SessionError) -> UInt16 {
         // Keeping the number of the last run lets peers that remember it get through without discovery.
@@ -38,6 +41,7 @@ struct InvitationPort {
     }
 
     mutating func close() {
+        driver.loop.assertLocked()
         if let id = id.take() { driver.closePort(id) }
     }
 }

@@ -70,8 +70,7 @@ final class SessionDriver: TransportClient, @unchecked Sendable {
 
     func closePort(_ id: PortID) {
         handle(.closePort(id))
-        let audience = ports.removeValue(forKey: id)
-        loop.afterUnlock { withExtendedLifetime(audience) {} }
+        loop.releaseAfterUnlock(ports.removeValue(forKey: id))
     }
 
     func sendIfSimple(_ bytes: [UInt8], to peer: Fingerprint, in session: SessionID) -> Bool {

@@ -12,21 +12,15 @@ public struct TransferProgress: Hashable, Sendable {
     /// How many files there are.
     public let totalFiles: Int
 
-    /// Creates a report on one file, for a test or a preview.
-    public init(completedBytes: UInt64, totalBytes: UInt64, resumedBytes: UInt64 = 0) {
-        self.init(
-            completedBytes: completedBytes, totalBytes: totalBytes, resumedBytes: resumedBytes,
-            completedFiles: completedBytes >= totalBytes ? 1 : 0, totalFiles: 1)
-    }
-
-    /// Creates a report on an offer, for a test or a preview.
+    /// Creates a report, for a test or a preview. Without `completedFiles`, they all complete with the last byte.
     public init(
-        completedBytes: UInt64, totalBytes: UInt64, resumedBytes: UInt64 = 0, completedFiles: Int, totalFiles: Int
+        completedBytes: UInt64, totalBytes: UInt64, resumedBytes: UInt64 = 0, completedFiles: Int? = nil,
+        totalFiles: Int = 1
     ) {
         self.completedBytes = completedBytes
         self.totalBytes = totalBytes
         self.resumedBytes = resumedBytes
-        self.completedFiles = completedFiles
+        self.completedFiles = completedFiles ?? (completedBytes >= totalBytes ? totalFiles : 0)
         self.totalFiles = totalFiles
     }
 

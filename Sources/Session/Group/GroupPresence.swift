@@ -1,6 +1,6 @@
 /// A group's port, service and search, which start and stop together. It outlives a released `PeerGroup` to close them.
 ///
-/// Its variables belong to the loop's lock, which each way in takes.
+/// Its variables belong to the loop's lock, which each way in takes or asserts.
 final class GroupPresence: @unchecked Sendable {
     /// What one call has asked of discovery, to tell it from what later calls ask.
     private struct Wishes {
@@ -106,7 +106,7 @@ final class GroupPresence: @unchecked Sendable {
         await session.driver.waitForGoodbyes(goodbyes)
         await publisher.slot.waitUntilCaughtUp()
         await browser.slot.waitUntilCaughtUp()
-        await loop.nextTurn()
+        await loop.nextPoll()
     }
 
     /// Gives `nil`, and disconnects nobody, if the group has been started again meanwhile.
@@ -141,6 +141,7 @@ final class GroupPresence: @unchecked Sendable {
 
     @discardableResult
     private func applyWishes() -> Wishes {
+        loop.assertLocked()
         driver.command(.setAdmitsNewcomers(wantsAdvertising))
         driver.command(.setInvitesNewcomers(wantsBrowsing))
         if let number = port.number, wantsAdvertising { publisher.start(port: number) {} } else { publisher.stop() }
@@ -150,6 +151,7 @@ final class GroupPresence: @unchecked Sendable {
     }
 
     private func beginHandOver() -> HandOver? {
+        loop.assertLocked()
         guard !session.audience.layers.isEmpty else { return nil }
         session.audience.tellLayers(.leaving)
         return HandOver(layers: Array(session.audience.layers.values), startCount: startCount)

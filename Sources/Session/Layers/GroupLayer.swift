@@ -1,3 +1,5 @@
+import VicinityLibc
+
 /// What a protocol on top of a group needs and an app does not: a private byte stream to each peer, the group's clock,
 /// evidence that a process has died, and a word before the group leaves. `VicinityState` runs on it.
 ///
@@ -59,6 +61,7 @@ public final class GroupLayer: @unchecked Sendable {
     private var timer: LoopTimer?
     private var leavers: [Waiter<Void>] = []
     private var isLeaving: Bool = false
+    private var turnThread: pthread_t?
 
     /// Adds a layer to a mesh until the group closes. The name has 1 to 255 bytes, and no other layer there may have it.
     public init(named name: String, in group: PeerGroup) throws(SessionError) {
@@ -115,12 +118,16 @@ public final class GroupLayer: @unchecked Sendable {
         }
     }
 
+    /// In a debug build, traps unless the caller is a turn or one of its errands.
+    public func assertInTurn() { assert(loop.withLock { turnThread == pthread_self() }, "This is not the layer's turn") }
+
     /// Gives a warning to the local peer's log.
     public func warn(_ message: String) { loop.withLock { driver.log(.warning, message) } }
 
     // MARK: With the lock
 
     func report(_ input: Input) {
+        loop.assertLocked()
         switch input {
         case .connected(let peer):
             unreadSizes[peer] = 0
@@ -146,6 +153,7 @@ public final class GroupLayer: @unchecked Sendable {
     }
 
     private func askForTurn() {
+        loop.assertLocked()
         isTurnWanted = true
         guard !isBusy else { return }
         isBusy = true
@@ -155,8 +163,8 @@ public final class GroupLayer: @unchecked Sendable {
     }
 
     private func releaseLeavers() {
-        for leaver in leavers { leaver.resume(returning: ()) }
-        (leavers, isLeaving) = ([], false)
+        leavers.resumeAll()
+        isLeaving = false
     }
 
     // MARK: Without the lock
@@ -164,6 +172,7 @@ public final class GroupLayer: @unchecked Sendable {
     private func takeTurn() {
         let (errands, inputs, turn) = loop.withLock {
             defer { (self.errands, self.inputs, unannounced, isTurnWanted) = ([], [], [], false) }
+            turnThread = pthread_self()
             for index in unreadSizes.values.indices { unreadSizes.values[index] = 0 }
             return (self.errands, self.inputs, self.turn)
         }
@@ -172,7 +181,7 @@ public final class GroupLayer: @unchecked Sendable {
         loop.withLock {
             if case .closed = inputs.last { self.turn = nil }
             timer?.deadline = plan?.deadline.map(Instant.init)
-            (isBrief, isBusy) = (plan?.isBrief ?? false, false)
+            (isBrief, isBusy, turnThread) = (plan?.isBrief ?? false, false, nil)
             if isTurnWanted { askForTurn() }
         }
         // Releasing the protocol releases the app's values, which must not happen under the lock.

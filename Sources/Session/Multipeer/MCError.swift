@@ -6,9 +6,7 @@ import Session
 public let MCErrorDomain: String = "MCErrorDomain"
 
 /// Why a call failed. `localizedDescription` names the cause.
-public struct MCError: CustomNSError, LocalizedError, Hashable, CustomStringConvertible, @unchecked Sendable {
-    // `userInfo` has the type that Apple gives it, which is not `Sendable`. It is a constant.
-
+public struct MCError: CustomNSError, LocalizedError, Hashable, CustomStringConvertible, Sendable {
     /// The kind of failure.
     public enum Code: Int, Sendable {
         /// None of the others.
@@ -33,12 +31,14 @@ public struct MCError: CustomNSError, LocalizedError, Hashable, CustomStringConv
     /// The kind of failure.
     public let code: Code
     /// The message, and under `NSUnderlyingErrorKey` the `SessionError` if there was one.
-    public let userInfo: [String: Any]
+    public var userInfo: [String: Any] { details.userInfo }
+    /// Apple's type for `userInfo` is not `Sendable`, but an `NSError` is.
+    private let details: NSError
 
     /// Creates an error.
     public init(_ code: Code, userInfo: [String: Any] = [:]) {
         self.code = code
-        self.userInfo = userInfo
+        details = NSError(domain: MCErrorDomain, code: code.rawValue, userInfo: userInfo)
     }
 
     /// `Code.unknown`

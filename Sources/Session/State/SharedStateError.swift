@@ -1,5 +1,11 @@
+#if canImport(FoundationEssentials)
+import FoundationEssentials
+#else
+import Foundation
+#endif
+
 /// Why a state could not be created or continued. A call throws `CallError` instead.
-public struct SharedStateError: Error, Hashable, Sendable, CustomStringConvertible {
+public struct SharedStateError: LocalizedError, Hashable, Sendable, CustomStringConvertible {
     /// The kind of failure.
     public enum Code: String, Hashable, Sendable {
         /// This member or a connected peer has a state already.
@@ -16,6 +22,8 @@ public struct SharedStateError: Error, Hashable, Sendable, CustomStringConvertib
     public let code: Code
     /// One line on what happened.
     public let description: String
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
 
     init(_ code: Code, _ description: String) {
         self.code = code

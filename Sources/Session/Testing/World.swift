@@ -50,7 +50,7 @@ final class World: @unchecked Sendable {
     /// Lets go of the local peers. Those that the app still holds stay valid, and nothing more happens to them.
     func end() {
         withLock { state in
-            loop.afterUnlock { [processes = state.processes] in withExtendedLifetime(processes) {} }
+            loop.releaseAfterUnlock(state.processes)
             state.processes = []
             state.directory.clear()
             state.links.agenda.clear()

@@ -1,8 +1,6 @@
 /// One TCP connection and the UDP socket beside it. It belongs to the loop's lock.
 final class ConnectedSocket {
-    /// Messages that follow each other more closely than this are batched.
-    private static let burstGap: TimeSpan = .microseconds(100)
-    private static let datagramsPerTurn: Int = 64
+    private static let datagramsPerPoll: Int = 64
     /// All connections read into this, under the loop's lock.
     nonisolated(unsafe) private static let readBuffer: UnsafeMutableRawBufferPointer = .allocate(
         byteCount: 1 << 19, alignment: 16)
@@ -22,8 +20,6 @@ final class ConnectedSocket {
     /// It is set after each read of a rally, since only the loop's own thread can set it without waking the loop.
     private var holdTimer: LoopTimer?
     private var isHoldingWrite: Bool = false
-    private var lastWrite: Instant = .zero
-    private var hasReadSinceWrite: Bool = false
     private var bytesSincePoll: Int = 0
     private var writtenBytes: UInt64 = 0
     private var rationSize: Int = ProtocolLimits.outputBatchSize
@@ -56,21 +52,17 @@ final class ConnectedSocket {
     // MARK: The stream
 
     /// A lone message or a reply goes at once. A burst is left to the loop, which puts many messages in one write.
-    func batchSize(mayBatch: Bool) -> Int {
-        isHoldingWrite = false
+    func batchSize(at pace: WritePace) -> Int {
+        isHoldingWrite = pace == .gathered && holdTimer?.deadline != nil
+        if isHoldingWrite { return 0 }
         // Waiting for POLLOUT lets other sockets be served, and keeps the kernel's queue short: `send` would take more.
         guard bytesSincePoll < rationSize else {
             watch?.interest = [.readable, .writable]
             return 0
         }
-        guard mayBatch, !hasReadSinceWrite, SystemClock.now - lastWrite < Self.burstGap else { return batchSize }
+        guard pace != .atOnce, rally.isInBurst(at: SystemClock.now) else { return batchSize }
         loop.soon { if self.watch != nil { self.handler(.writable(self.id)) } }
         return 0
-    }
-
-    func holdWrite() -> Bool {
-        isHoldingWrite = holdTimer?.deadline != nil
-        return isHoldingWrite
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) -> Int {
@@ -79,10 +71,9 @@ final class ConnectedSocket {
         if count < bytes.count { watch?.interest = [.readable, .writable] }
         bytesSincePoll += count
         writtenBytes += UInt64(count)
-        lastWrite = SystemClock.now
-        hasReadSinceWrite = false
-        rally.noteWrite(of: count, at: lastWrite)
-        if rally.isUnderWay { loop.stayAwake(until: lastWrite + Rally.watchTime) }
+        let now: Instant = SystemClock.now
+        rally.noteWrite(of: count, at: now)
+        if rally.isUnderWay { loop.stayAwake(until: now + Rally.watchTime) }
         return count
     }
 
@@ -134,7 +125,6 @@ final class ConnectedSocket {
         do {
             let count = try socket.receive(into: Self.readBuffer)
             if let count, count > 0 {
-                hasReadSinceWrite = true
                 let now: Instant = SystemClock.now
                 rally.noteRead(of: count, at: now)
                 if rally.isUnderWay {
@@ -182,7 +172,7 @@ final class ConnectedSocket {
     }
 
     private func readDatagrams() {
-        for _ in 0..<Self.datagramsPerTurn {
+        for _ in 0..<Self.datagramsPerPoll {
             do {
                 guard let count = try datagrams?.socket.receive(into: Self.readBuffer) else { return }
                 handler(.datagramReceived(id, UnsafeRawBufferPointer(rebasing: Self.readBuffer[..<count])))

@@ -9,7 +9,7 @@ final class Listener {
         case lost(SessionError)
     }
 
-    private static let acceptsPerTurn: Int = 32
+    private static let acceptsPerPoll: Int = 32
     private static let pauseAfterFailure: TimeSpan = .milliseconds(100)
 
     private let sockets: PortSockets
@@ -50,7 +50,7 @@ final class Listener {
 
     private func accept(from listener: Socket) {
         var hasFailed = false
-        for _ in 0..<Self.acceptsPerTurn where sockets.isOpen(listener) {
+        for _ in 0..<Self.acceptsPerPoll where sockets.isOpen(listener) {
             do {
                 guard let (socket, remote) = try listener.accept() else { return }
                 hasFailed = false

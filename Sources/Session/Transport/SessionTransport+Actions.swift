@@ -5,11 +5,9 @@ extension SessionTransport {
         now: @autoclosure () -> Instant
     ) {
         switch action {
-        case .write(let id, let mayBatch):
-            let size = batchSize(for: id, mayBatch: mayBatch)
+        case .write(let id, let pace):
+            let size = batchSize(for: id, at: pace)
             if size > 0 { core.write(to: id, batchSize: size, now: now()) { write($0, to: id) } }
-        case .gather(let id):
-            if !holdWrite(on: id) { perform(.write(id, mayBatch: true), of: core, for: client, now: now()) }
         case .listen(let port):
             let number = Result { () throws(SessionError) in try listen(port, number: 0, for: client) }
             core.handle(.listening(port, number), now: now())

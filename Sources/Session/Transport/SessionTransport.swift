@@ -11,11 +11,8 @@ package protocol SessionTransport: AnyObject {
         throws(SessionError)
     /// Has a dial try again every quarter of a second, where TCP would wait a second or more.
     func insist(on id: ConnectionID)
-    /// How many bytes are worth encoding now. After 0, `writable` follows. With `mayBatch` it holds back a write that comes
-    /// on the heels of another.
-    func batchSize(for id: ConnectionID, mayBatch: Bool) -> Int
-    /// Gives whether `writable` follows within a millisecond, so that more can gather until then.
-    func holdWrite(on id: ConnectionID) -> Bool
+    /// How many bytes are worth encoding now. After 0, `writable` follows.
+    func batchSize(for id: ConnectionID, at pace: WritePace) -> Int
     /// Gives the count of bytes taken. If that is not all of them, `writable` or `ended` follows.
     func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int
     /// A message has had to overtake a stream or file, and more may follow, so little should wait in the socket.
@@ -38,6 +35,15 @@ package protocol TransportClient: AnyObject {
     func log(_ level: LogEntry.Level, _ message: String)
 }
 
+/// How long a transport may hold a write back, so that more shares it.
+package enum WritePace {
+    case atOnce
+    /// Until the loop's next pass, if it comes on the heels of another write.
+    case batched
+    /// For up to a millisecond, since more is about to follow. The core asks again when it has.
+    case gathered
+}
+
 /// What the core asks of a transport. Each case stands for the method of that name.
 enum TransportAction {
     /// Answer with `listening` before anything else.
@@ -46,9 +52,7 @@ enum TransportAction {
     case dial(ConnectionID, [Route], deadline: Instant)
     case insist(on: ConnectionID)
     /// Call the core's `write` if the connection is writable. Until then, or `writable`, the core does not ask again.
-    case write(ConnectionID, mayBatch: Bool)
-    /// The same, but more is about to follow, and the core asks again when it has.
-    case gather(ConnectionID)
+    case write(ConnectionID, WritePace)
     case noteMessageBesideBulk(on: ConnectionID)
     case finishWriting(ConnectionID)
     case measureProgress(ConnectionID)

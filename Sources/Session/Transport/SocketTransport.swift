@@ -54,8 +54,7 @@ final class SocketTransport: SessionTransport {
 
     func insist(on id: ConnectionID) { dialers[id]?.insist() }
 
-    func batchSize(for id: ConnectionID, mayBatch: Bool) -> Int { sockets[id]?.batchSize(mayBatch: mayBatch) ?? 0 }
-    func holdWrite(on id: ConnectionID) -> Bool { sockets[id]?.holdWrite() ?? false }
+    func batchSize(for id: ConnectionID, at pace: WritePace) -> Int { sockets[id]?.batchSize(at: pace) ?? 0 }
     func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int { sockets[id]?.write(bytes) ?? 0 }
     func noteMessageBesideBulk(on id: ConnectionID) { sockets[id]?.noteMessageBesideBulk() }
     func finishWriting(_ id: ConnectionID) { sockets[id]?.finishWriting() }
@@ -124,7 +123,7 @@ final class SocketTransport: SessionTransport {
     private func releaseClientIfIdle() {
         guard listeners.isEmpty, dialers.isEmpty, sockets.isEmpty, let client = client.take() else { return }
         // The client holds closures of the app's, whose release can run the app's code.
-        loop.afterUnlock { withExtendedLifetime(client) {} }
+        loop.releaseAfterUnlock(client)
     }
 }
 

@@ -39,7 +39,7 @@ final class CallHandlers: Sendable {
     private let outputBytes: Guarded<Int> = Guarded(0)
     private let isStopping: Guarded<Bool> = Guarded(false)
 
-    /// `words` are names and commands by turns.
+    /// In `words`, names and commands alternate.
     init(_ words: [String], limits: Limits = Limits()) throws(Failure) {
         var commands: [String: String] = [:]
         for (name, command) in stride(from: 0, to: words.count, by: 2).map({ (words[$0], words[$0 + 1]) }) {

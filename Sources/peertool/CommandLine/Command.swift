@@ -30,7 +30,7 @@ struct Command: Sendable {
     var allOptions: [Option] { options + [.help] }
 }
 
-/// What a shell can offer for a value.
+/// What a shell can suggest for a value.
 enum ValueKind: Sendable, Equatable {
     case text
     case file

@@ -45,7 +45,7 @@ enum AdvertiseCommand {
         let host = try await Host(arguments, type: type, accept: chosen, takesFiles: arguments.has(.saveTo))
         if let folder = arguments[.saveTo] { try Paths.requireWritableFolder(folder) }
         if arguments.has(.pipe) { Pipe.prepare() }
-        let behaviour = Conversation.Behaviour(
+        let behaviour = SessionRunner.Behaviour(
             echoes: arguments.has(echo), servesPipe: arguments.has(.pipe), handlers: handlers,
             downloads: Downloads(folder: arguments[.saveTo]))
         try await ensuring(

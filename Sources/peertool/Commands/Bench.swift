@@ -27,13 +27,13 @@ enum BenchCommand {
         let inviter = try await Inviter(arguments, command: "bench")
         let length: Duration = try arguments.seconds(time) ?? .seconds(2)
         guard length > .zero else { throw Failure.usage("--time must be more than 0") }
-        let conversation: Conversation = Conversation(
+        let runner: SessionRunner = SessionRunner(
             try await inviter.localPeer(), try arguments.sessionConfiguration(),
-            Conversation.Behaviour(notesDepartures: false))
-        try await conversation.hold {
-            let peer: PeerID = try await inviter.invite(into: conversation.session)
+            SessionRunner.Behaviour(notesDepartures: false))
+        try await runner.hold {
+            let peer: PeerID = try await inviter.invite(into: runner.session)
             func open(_ service: StreamService) throws -> PeerStream {
-                try conversation.session.openStream(named: service.rawValue, to: peer)
+                try runner.session.openStream(named: service.rawValue, to: peer)
             }
             report(try await roundTrips(on: open(.echo), for: length), to: peer)
             try await measure("send", to: peer) { try await send(on: open(.discard), for: length) }

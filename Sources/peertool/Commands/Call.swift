@@ -31,17 +31,17 @@ enum CallCommand {
         let (inviter, name, text) = try await Exchange.inviter(arguments, rest: [Self.name, request], usage: usage)
         let body = try await body(from: text, isRaw: arguments.has(raw))
         if !Console.printsJSON { Console.sendDataToStandardError() }
-        let conversation = Conversation(
+        let runner = SessionRunner(
             try await inviter.localPeer(), try arguments.sessionConfiguration(),
-            Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
+            SessionRunner.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
         let deadline: ContinuousClock.Instant = .now + inviter.limit
         var outcome: (peer: PeerID, reply: Body)?
         do {
-            try await conversation.hold {
-                let peer = try await inviter.invite(into: conversation.session)
+            try await runner.hold {
+                let peer = try await inviter.invite(into: runner.session)
                 // So that no later event is shown before "connected".
-                try await conversation.progress.wait { $0.firstPeer != nil }
-                outcome = (peer, try await call(name, body, to: peer, in: conversation.session, until: deadline))
+                try await runner.progress.wait { $0.firstPeer != nil }
+                outcome = (peer, try await call(name, body, to: peer, in: runner.session, until: deadline))
             }
         } catch {
             // The reply says all there is to know, however the goodbye went.

@@ -36,9 +36,9 @@ enum ChatCommand {
         let discovery = try arguments.discovery(publishes: true)
         let localPeer = try await arguments.localPeer(discovery: discovery)
         let group = try PeerGroup(localPeer, type: type, configuration: configuration)
-        let conversation: Conversation = Conversation(group.session, Conversation.Behaviour(isChat: true))
+        let runner: SessionRunner = SessionRunner(group.session, SessionRunner.Behaviour(isChat: true))
         try group.start()
-        try await conversation.hold {
+        try await runner.hold {
             var failure: (any Error)?
             do {
                 try await race(

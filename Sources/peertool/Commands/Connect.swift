@@ -43,22 +43,22 @@ enum ConnectCommand {
         if arguments.has(.pipe) { Pipe.prepare() }
         let configuration = try arguments.sessionConfiguration()
         let limit = try arguments.seconds(Inviter.timeout)
-        let conversation: Conversation = Conversation(
+        let runner: SessionRunner = SessionRunner(
             try await inviter.localPeer(), configuration,
-            Conversation.Behaviour(
+            SessionRunner.Behaviour(
                 downloads: Downloads(folder: arguments[.saveTo]), notesDepartures: false, peerType: inviter.serviceType)
         )
-        let session: PeerSession = conversation.session
+        let session: PeerSession = runner.session
 
-        try await conversation.hold {
+        try await runner.hold {
             let peer: PeerID = try await inviter.invite(into: session)
             // So that no later event is shown before "connected".
-            try await conversation.progress.wait { $0.firstPeer != nil }
+            try await runner.progress.wait { $0.firstPeer != nil }
             if arguments.has(.pipe) {
-                return try await Pipe.open(to: peer, in: conversation)
+                return try await Pipe.open(to: peer, in: runner)
             }
-            let replies = AwaitedReplies(count: expected, limit: limit, in: conversation)
-            try await sendMessages(arguments, to: peer, in: conversation, awaiting: replies)
+            let replies = AwaitedReplies(count: expected, limit: limit, in: runner)
+            try await sendMessages(arguments, to: peer, in: runner, awaiting: replies)
             let shortfall = try await upload?.send(to: peer, in: session, answerWithin: limit)
             try await replies.wait()
             if let shortfall { throw shortfall }
@@ -84,9 +84,9 @@ enum ConnectCommand {
 
     /// Returns once the peer has them all.
     private static func sendMessages(
-        _ arguments: Arguments, to peer: PeerID, in conversation: Conversation, awaiting replies: AwaitedReplies
+        _ arguments: Arguments, to peer: PeerID, in runner: SessionRunner, awaiting replies: AwaitedReplies
     ) async throws {
-        let (session, delivery): (PeerSession, PeerSession.Delivery) = (conversation.session, arguments.delivery)
+        let (session, delivery): (PeerSession, PeerSession.Delivery) = (runner.session, arguments.delivery)
         for text in arguments.all(send) { try await session.send(Array(text.utf8), to: peer, delivery: delivery) }
         if !arguments.has(send), !arguments.has(file) {
             try await race(
@@ -97,7 +97,7 @@ enum ConnectCommand {
                     }
                 },
                 { try await replies.failWhenOverdue() },
-                { throw try await conversation.firstDeparture() })
+                { throw try await runner.firstDeparture() })
         }
         try await session.flush(to: peer)
     }

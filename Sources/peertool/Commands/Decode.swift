@@ -52,7 +52,7 @@ struct DecodeCommand {
         case .hex: try await readHex(into: HexMessages(isOnePerLine: isOnePerLine))
         }
         flush()
-        if input.isCutOff { Console.warn("\(input.name) is a gzip file that is cut off") }
+        if await input.isCutOff { Console.warn("\(input.name) is a gzip file that is cut off") }
         if shownCount == 0, datagramCount > 0 { Console.warn("the filter lets none of \(datagramCount) through") }
         guard unreadableCount == 0 else {
             throw Failure(.failure, "\(unreadableCount) of \(datagramCount) datagrams could not be read")

@@ -66,7 +66,7 @@ enum ReceiveCommand {
         // The one question is about the offer, since an invitation does not say what is coming. With `--accept ask`,
         // a stranger to a trust store is asked about first.
         try await host.serve(
-            configuration, Conversation.Behaviour(downloads: downloads, isInbox: true),
+            configuration, SessionRunner.Behaviour(downloads: downloads, isInbox: true),
             admitting: chosen == .ask && !arguments.has(.trust) ? .all : chosen ?? .all, once: arguments.has(once))
     }
 

@@ -53,16 +53,16 @@ enum SendCommand {
             file: KnownPeersFile())
         inviter.knownPeer = check.knownPeer
         inviter.hint = operands.type.map { "'\($0)' was taken as TYPE, since no file has that name" }
-        let conversation = Conversation(
+        let runner = SessionRunner(
             try await inviter.localPeer(keptKey: .sender), configuration,
-            Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
-        try await conversation.hold {
-            let session = conversation.session
+            SessionRunner.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
+        try await runner.hold {
+            let session = runner.session
             let peer = try await invite(with: inviter, into: session, doubting: operands.doubtfulPath)
             // So that no later event is shown before "connected".
-            try await conversation.progress.wait { $0.firstPeer != nil }
-            guard let credentials = session.credentials(of: peer) else { throw try await conversation.firstDeparture() }
-            try await race({ try await check.judge(credentials) }, { throw try await conversation.firstDeparture() })
+            try await runner.progress.wait { $0.firstPeer != nil }
+            guard let credentials = session.credentials(of: peer) else { throw try await runner.firstDeparture() }
+            try await race({ try await check.judge(credentials) }, { throw try await runner.firstDeparture() })
             if let text = arguments[text] {
                 try await TextMessage.deliver(text, to: peer, in: session, within: inviter.limit)
                 await check.remember(peer)

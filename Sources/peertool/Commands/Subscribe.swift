@@ -27,27 +27,27 @@ enum SubscribeCommand {
             throw Failure.usage("--raw would let the peer write to your terminal; send it to a file or a pipe")
         }
         if !Console.printsJSON { Console.sendDataToStandardError() }
-        let conversation = Conversation(
+        let runner = SessionRunner(
             try await inviter.localPeer(), try arguments.sessionConfiguration(),
-            Conversation.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
-        let subscriber = Subscriber(to: name, isLatest: false, in: conversation.session)
-        try await conversation.hold {
-            let peer = try await inviter.invite(into: conversation.session)
+            SessionRunner.Behaviour(notesDepartures: false, peerType: inviter.serviceType))
+        let subscriber = Subscriber(to: name, isLatest: false, in: runner.session)
+        try await runner.hold {
+            let peer = try await inviter.invite(into: runner.session)
             // So that no later event is shown before "connected".
-            try await conversation.progress.wait { $0.firstPeer != nil }
-            guard !conversation.session.lacksCallsAndTopics(peer) else {
+            try await runner.progress.wait { $0.firstPeer != nil }
+            guard !runner.session.lacksCallsAndTopics(peer) else {
                 throw Failure(.declined, "\(peer.displayName) has no topics; it needs a later version of Vicinity")
             }
             let printed = try await race(
                 { try await printValues(of: subscriber, topic: name, upTo: wanted, isRaw: arguments.has(raw)) },
                 {
-                    _ = try await conversation.firstDeparture()
+                    _ = try await runner.firstDeparture()
                     // That ends the other job, once it has printed what has arrived.
-                    await conversation.session.close()
+                    await runner.session.close()
                     try await waitUntilCancelled()
                 })
             try Task.checkCancellation()
-            guard printed != wanted, let reason = conversation.progress.value.firstDeparture else { return }
+            guard printed != wanted, let reason = runner.progress.value.firstDeparture else { return }
             if wanted != nil || reason.code != .peerLeft { throw reason }
         }
     }

@@ -19,10 +19,10 @@ struct DirectQuery: Sendable {
         let deadline: Instant = SystemClock.now + TimeSpan(limit)
         let outcome: Result<Reply?, any Error> = try await BlockingWorker(name: "query").run {
             Result {
-                // Small devices may not know EDNS, so it is offered only once a reply has been cut short.
-                guard let reply = try exchange(offersEDNS: false, until: deadline) else { return nil }
+                // Small devices may not know EDNS, so it is used only once a reply has been cut short.
+                guard let reply = try exchange(usesEDNS: false, until: deadline) else { return nil }
                 return reply.message.flags.isTruncated
-                    ? try exchange(offersEDNS: true, until: deadline) ?? reply : reply
+                    ? try exchange(usesEDNS: true, until: deadline) ?? reply : reply
             }
         }
         do { return try outcome.get() } catch let error as SystemError {
@@ -31,10 +31,10 @@ struct DirectQuery: Sendable {
         }
     }
 
-    private func exchange(offersEDNS: Bool, until deadline: Instant) throws -> Reply? {
+    private func exchange(usesEDNS: Bool, until deadline: Instant) throws -> Reply? {
         var query = DNSMessage(questions: [question])
         query.id = UInt16.random(in: 1...UInt16.max)
-        if offersEDNS { query.additionals = [ResourceRecord(edns: EDNSHeader(udpPayloadSize: Self.largestReply))] }
+        if usesEDNS { query.additionals = [ResourceRecord(edns: EDNSHeader(udpPayloadSize: Self.largestReply))] }
         let socket = try Socket(.datagram, family: server.address.family)
         defer { socket.close() }
         try socket.enablePacketInfo()

@@ -19,13 +19,11 @@ struct PeerCheck {
         let (services, unresolved): ([DiscoveredService], [UnresolvedService]) = try await arguments.withEngine {
             let browser: ServiceBrowser = try $0.browse(type)
             await withCancellation(after: timeout) {
-                for await case .found(let service) in browser where pattern.matches(service) {
-                    // A clone that has just announced itself answers only the question's repetition, a second later.
-                    if service.txt["_id"] != nil {
-                        try? await Task.sleep(for: .seconds(1) + PeerFinder.answerSpread * 2)
-                    }
-                    break
-                }
+                for await case .found(let service) in browser where pattern.matches(service) { break }
+            }
+            // A clone that has just announced itself answers only the question's repetition, a second later.
+            if browser.services.first(where: pattern.matches)?.txt["_id"] != nil {
+                try await Task.sleep(for: .seconds(1) + PeerFinder.answerSpread * 2)
             }
             return (browser.services, browser.unresolvedServices)
         }

@@ -1,7 +1,7 @@
 import DNSWire
 
-/// The bytes that `decode` reads: those of a file, or those that it unpacks to. One task uses it at a time.
-final class PacketSource: @unchecked Sendable {
+/// The bytes that `decode` reads: those of a file, or those that it unpacks to.
+actor PacketSource {
     private let file: InputFile
     private var gunzip: Gunzip?
     private var peeked: [UInt8] = []
@@ -16,7 +16,7 @@ final class PacketSource: @unchecked Sendable {
         peeked = []
     }
 
-    var name: String { file.name }
+    nonisolated var name: String { file.name }
 
     /// Enough of the first bytes to tell the form of the input. `read` still gives them.
     func start() async throws -> [UInt8] {

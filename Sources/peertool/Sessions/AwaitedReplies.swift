@@ -4,14 +4,14 @@ import Session
 final class AwaitedReplies: Sendable {
     private let count: Int
     private let limit: Duration?
-    private let progress: Watched<Conversation.Progress>
+    private let progress: Watched<SessionRunner.Progress>
     /// It is `nil` during a send.
     private let idleSince: Guarded<ContinuousClock.Instant?> = Guarded(.now)
 
-    init(count: Int, limit: Duration?, in conversation: Conversation) {
+    init(count: Int, limit: Duration?, in runner: SessionRunner) {
         self.count = count
         self.limit = limit
-        progress = conversation.progress
+        progress = runner.progress
     }
 
     func pausing(_ send: () async throws -> Void) async rethrows {

@@ -37,28 +37,28 @@ struct Host {
 
     /// With `once` it returns when the first peer has left.
     func serve(
-        _ configuration: PeerSession.Configuration, _ behaviour: Conversation.Behaviour,
+        _ configuration: PeerSession.Configuration, _ behaviour: SessionRunner.Behaviour,
         admitting policy: Doorkeeper.Policy, once: Bool
     ) async throws {
         try start()
         if printsTicket {
             try localPeer.trustStore?.printTicket(for: localPeer.id, command: behaviour.isInbox ? "send" : "connect")
         }
-        let conversation = Conversation(localPeer, configuration, behaviour)
-        let seating = Seating(main: conversation, configuration: configuration)
+        let runner = SessionRunner(localPeer, configuration, behaviour)
+        let seating = Seating(main: runner, configuration: configuration)
         let doorkeeper = Doorkeeper(policy: policy, expectedContext: expectedContext, seating: seating)
-        try await conversation.hold {
+        try await runner.hold {
             try await ensuring {
                 try await race(
                     { try await follow(with: doorkeeper) },
-                    { try await conversation.progress.wait { once && $0.hasFirstPeerLeft } })
+                    { try await runner.progress.wait { once && $0.hasFirstPeerLeft } })
             } cleanUp: {
                 await advertiser.close()
             }
         }
         try Task.checkCancellation()
         // What went wrong has been shown already; with --once the exit code tells it too.
-        let outcome = conversation.progress.value
+        let outcome = runner.progress.value
         if let problem = outcome.firstProblem { throw problem }
         if let reason = outcome.firstDeparture, reason.code != .peerLeft { throw Failure(.connectionLost, "") }
     }

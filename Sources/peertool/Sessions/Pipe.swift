@@ -8,13 +8,13 @@ enum Pipe {
         System.recycleLargeBuffers()
     }
 
-    static func open(to peer: PeerID, in conversation: Conversation) async throws {
-        try await join(conversation.session.openStream(named: "pipe", to: peer), in: conversation)
+    static func open(to peer: PeerID, in runner: SessionRunner) async throws {
+        try await join(runner.session.openStream(named: "pipe", to: peer), in: runner)
     }
 
     /// Returns when both directions have ended, and the peer has written out all of ours. With `endsWithPeer`, the end of
     /// the peer's direction ends ours too.
-    static func join(_ stream: PeerStream, in conversation: Conversation, endsWithPeer: Bool = false) async throws {
+    static func join(_ stream: PeerStream, in runner: SessionRunner, endsWithPeer: Bool = false) async throws {
         try await explainingResets(of: stream) {
             try await withThrowingTaskGroup(of: Void.self) { group in
                 group.addTask { try await onNetworkThread { try await sendInput(to: stream) } }
@@ -22,7 +22,7 @@ enum Pipe {
                 defer { group.cancelAll() }
                 if endsWithPeer { return stream.finish() }
                 group.addTask {
-                    try await conversation.progress.wait { !$0.isConnected(stream.peer) }
+                    try await runner.progress.wait { !$0.isConnected(stream.peer) }
                     throw Failure(.connectionLost, "\(stream.peer.displayName) left before the input ended")
                 }
                 try await group.next()

@@ -16,11 +16,11 @@ final class Seating: Sendable {
     /// Beyond them a peer is told that it is connected already, and tries again.
     private static let mostExtraSessions: Int = 32
 
-    let main: Conversation
+    let main: SessionRunner
     private let configuration: PeerSession.Configuration
     private let state: Guarded<State> = Guarded(State())
 
-    init(main: Conversation, configuration: PeerSession.Configuration) {
+    init(main: SessionRunner, configuration: PeerSession.Configuration) {
         self.main = main
         self.configuration = configuration
     }
@@ -33,7 +33,7 @@ final class Seating: Sendable {
             try await invitation.accept(into: main.session)
         case .extra:
             defer { state.withLock { $0.extraCount -= 1 } }
-            let extra = Conversation(main.session.localPeer, configuration, main.behaviour, progress: main.progress)
+            let extra = SessionRunner(main.session.localPeer, configuration, main.behaviour, progress: main.progress)
             let changes = extra.session.stateChanges()
             try await extra.hold {
                 try await invitation.accept(into: extra.session)

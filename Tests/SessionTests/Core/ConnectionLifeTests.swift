@@ -71,6 +71,20 @@ struct ConnectionLifeTests {
         #expect([old.ending?.code, new.ending?.code] == [.incompatible, .incompatible])
     }
 
+    @Test func aListenerMayStateItsTermsBeforeItKnowsThatTheDiallerResumes() throws {
+        let pair = try ConnectionPair()
+        pair.exchange()
+        let token = patternedBytes(ResumptionTerms.tokenSize)
+        let resume = Resume(token: token, generation: 1, framesReceived: 0, addresses: [])
+        pair.inviter.connection.sendResume(resume, awaitsAnswer: true)
+        pair.receiver.connection.send(.resumable(ResumptionTerms(port: 1, token: token, instance: token)))
+        pair.exchange()
+        pair.receiver.connection.sendResume(resume, awaitsAnswer: false)
+        pair.exchange()
+        #expect(pair.inviter.ending == nil)
+        #expect(pair.inviter.events.contains(.connection(.resume(resume))))
+    }
+
     @Test func aRecordThatTakesLongerThanTheTimeoutOnASlowLinkArrives() throws {
         let pair = try ConnectionPair.connected()
         pair.inviter.sendMessage(patternedBytes(60_000))

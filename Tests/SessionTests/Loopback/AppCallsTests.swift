@@ -224,7 +224,8 @@ struct AppCallsTests {
             { throw SessionError(.declined, "bob said no") }, { throw MDNSError(.network, "no socket") },
             { throw AckLinkError(.network, "no port") }, { try ServiceType("no spaces") },
             { try DNSName(parsing: String(repeating: "a", count: 64)) }, { try TXTRecord(validating: ["": "1"]) },
-            { try DNSMessage(decoding: [0]) },
+            { try DNSMessage(decoding: [0]) }, { throw CallError(.notRun, .timedOut, "too late") },
+            { throw CallFailure("no such lens") },
         ]
         for attempt in attempts {
             let error = #expect(throws: (any Error).self) { try attempt() }

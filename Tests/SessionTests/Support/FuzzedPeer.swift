@@ -96,7 +96,7 @@ final class FuzzedPeer {
             core.handle(.opened(id, Self.route), now: now)
         case .dial(let id, _, _):
             core.handle(.dialFailed(id, SessionError(.unreachable, "")), now: now)
-        case .write(let id, _), .gather(let id):
+        case .write(let id, _):
             core.write(to: id, batchSize: ProtocolLimits.outputBatchSize, now: now) { bytes in
                 output += bytes.prefix(1024)
                 return bytes.count
@@ -114,6 +114,7 @@ final class FuzzedPeer {
             payloadSize += details.context.count
             core.handle(.session(session, .accept(id, nil)), now: now)
         case .message(_, let message):
+            _ = core.sendIfSimple(message.bytes, to: message.sender.fingerprint, in: session)
             if !isPresent { fault = "a message came from a peer that is not connected" }
             payloadSize += message.bytes.count
         case .stream(_, .data(let bytes)):

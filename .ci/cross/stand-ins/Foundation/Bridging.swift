@@ -5,7 +5,6 @@
 open class NSArray: NSObject {}
 open class NSData: NSObject {}
 open class NSDictionary: NSObject {}
-open class NSError: NSObject, Error, @unchecked Sendable {}
 open class NSURL: NSObject {}
 
 extension Array: _ObjectiveCBridgeable {

@@ -2,6 +2,12 @@ extension Error {
     public var localizedDescription: String { get }
 }
 
+open class NSError: NSObject, Error, @unchecked Sendable {
+    public init(domain: String, code: Int, userInfo dict: [String: Any]? = nil)
+
+    open var userInfo: [String: Any] { get }
+}
+
 public protocol CustomNSError: Error {
     static var errorDomain: String { get }
     var errorCode: Int { get }

@@ -56,7 +56,7 @@ final class AckLinkServerSockets {
     func close() { sockets.close() }
 
     private func read(_ socket: Socket, into handler: Handler) {
-        for _ in 0..<AckLinkSocket.datagramsPerTurn {
+        for _ in 0..<AckLinkSocket.datagramsPerPoll {
             guard isReading, sockets.isOpen(socket), let reception = AckLinkSocket.receive(from: socket) else { return }
             switch reception {
             case .success(let (bytes, info)):

@@ -5,7 +5,7 @@ final class AckLinkSocket {
     typealias Reception = Result<(bytes: [UInt8], info: DatagramInfo), SystemError>
 
     /// Few enough that a flood cannot keep the loop from its other sockets.
-    static let datagramsPerTurn: Int = 64
+    static let datagramsPerPoll: Int = 64
 
     let socket: Socket
     private var watch: DescriptorWatch?
@@ -13,7 +13,7 @@ final class AckLinkSocket {
     init(_ socket: Socket, on loop: EventLoop, handler: @escaping (Reception) -> Void) {
         self.socket = socket
         watch = DescriptorWatch(socket.descriptor, for: .readable, on: loop) { [self] _ in
-            for _ in 0..<Self.datagramsPerTurn {
+            for _ in 0..<Self.datagramsPerPoll {
                 guard isReading, let reception = Self.receive(from: socket) else { return }
                 handler(reception)
             }

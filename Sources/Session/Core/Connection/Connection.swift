@@ -276,20 +276,14 @@ package final class Connection {
         return token
     }
 
-    func askToWrite(mayBatch: Bool = false) {
+    func askToWrite(_ pace: WritePace = .atOnce) {
         guard !hasAskedToWrite, !isHeld else { return }
         hasAskedToWrite = true
-        context.perform(.write(id, mayBatch: mayBatch))
+        context.perform(.write(id, pace))
     }
 
-    /// More is about to follow. `noteWritable` has it all written.
-    func askToGather() {
-        guard !hasAskedToWrite, !isHeld else { return }
-        hasAskedToWrite = true
-        context.perform(.gather(id))
-    }
-
-    func noteWritable() {
+    /// Asks for a write at once, even if an earlier one is being held back.
+    func flush() {
         hasAskedToWrite = false
         writeRetry = nil
         askToWrite()
@@ -334,7 +328,7 @@ package final class Connection {
 
     func advance() {
         let now = context.now
-        if let writeRetry, writeRetry <= now { noteWritable() }
+        if let writeRetry, writeRetry <= now { flush() }
         if case .handshaking(_, let deadline, let isHeld) = state, deadline <= now {
             end(because: isHeld ? .noPlace : .handshakeTimedOut)
         }

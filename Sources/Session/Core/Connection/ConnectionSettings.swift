@@ -6,7 +6,7 @@ struct ConnectionSettings {
     var heartbeatInterval: TimeSpan = .seconds(1)
     var heartbeatTimeout: TimeSpan = .seconds(10)
     var stallTimeout: TimeSpan = .seconds(10)
-    var offerTimeout: TimeSpan = .seconds(60)
+    var answerTimeout: TimeSpan = .seconds(60)
     var confirmsStreamsWhenRead: Bool = false
     /// Whether unconfirmed messages outlive a conversation, as a group's do.
     var keepsMessages: Bool = false

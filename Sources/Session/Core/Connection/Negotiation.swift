@@ -91,7 +91,8 @@ struct Negotiation {
     mutating func receive(_ frame: Frame, now: Instant) throws(SessionError) -> Connection.Event? {
         let sender: Role = role == .inviter ? .receiver : .inviter
         switch frame {
-        case .resumable(let terms) where peerResumption == nil && !passed.contains(.resume):
+        case .resumable(let terms) where peerResumption == nil && (awaitsResume || !passed.contains(.resume)):
+            // A receiver may send it before it knows that no invitation will follow.
             peerResumption = terms
             return nil
         case .ticket(let secret) where pass(.ticket, from: sender):

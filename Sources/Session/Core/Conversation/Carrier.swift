@@ -142,7 +142,7 @@ final class Carrier {
         askToWrite()
     }
 
-    func askToWrite(mayBatch: Bool = false) { connection?.askToWrite(mayBatch: mayBatch) }
+    func askToWrite(_ pace: WritePace = .atOnce) { connection?.askToWrite(pace) }
 
     /// Has the peer say what it has received, once all that was written so far is on its way.
     func askForReceipt() {

@@ -59,7 +59,7 @@ final class Channels {
             timeouts.noteAnswer(id)
             waitingWrites.append((id, bytes, call))
             admitWaitingWrites()
-            carrier.askToWrite(mayBatch: bytes.count < ProtocolLimits.smallWriteSize)
+            carrier.askToWrite(bytes.count < ProtocolLimits.smallWriteSize ? .batched : .atOnce)
         case .cancelWrite(let call):
             failWaitingWrites(.cancelledHere) { $0.call == call }
             admitWaitingWrites()
@@ -127,8 +127,8 @@ final class Channels {
         guard closure == nil else { return refuse(id, summary == nil ? .declined : .offerDeclined) }
         if let excess = summary?.excess { return refuse(id, .failed, text: excess.description) }
         guard report(id, header: header) else { return refuse(id, .busy) }
-        timeouts.awaitAnswer(id, until: context.now + settings.offerTimeout, outlastsReading: summary != nil)
-        context.wake(by: context.now + settings.offerTimeout)
+        timeouts.awaitAnswer(id, until: context.now + settings.answerTimeout, outlastsReading: summary != nil)
+        context.wake(by: context.now + settings.answerTimeout)
     }
 
     func receiveData(_ bytes: ArraySlice<UInt8>, on id: UInt32) throws(SessionError) {

@@ -92,7 +92,7 @@ final class Messages {
 
     func enqueue(_ message: consuming QueuedMessage) {
         sender.enqueue(message)
-        carrier.askToWrite(mayBatch: true)
+        carrier.askToWrite(.batched)
     }
 
     func enqueueWhenThereIsRoom(_ message: QueuedMessage, for call: CallID, isShared: Bool, isFromEventLoop: Bool) {

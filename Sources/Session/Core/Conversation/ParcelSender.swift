@@ -55,13 +55,13 @@ final class ParcelSender {
         let isAnswer = parcel.head.kind == .call || parcel.head.kind == .reply
         lane.parcels.append(parcel)
         schedule(lane)
-        guard isAnswer, expectedCount > 0 else { return carrier.askToWrite(mayBatch: true) }
+        guard isAnswer, expectedCount > 0 else { return carrier.askToWrite(.batched) }
         expectedCount -= 1
         gatheredCount += 1
         if expectedCount > 0, gatheredCount < Self.burstSize {
-            carrier.connection?.askToGather()
+            carrier.askToWrite(.gathered)
         } else {
-            carrier.connection?.noteWritable()
+            carrier.connection?.flush()
         }
     }
 

@@ -2,11 +2,8 @@
 /// messages has come, and up to which of its calls this side has forgotten the outcome.
 struct SeriesMemory {
     final class Position {
-        let series: UInt64
         /// The number after the last message that was taken.
         var next: UInt64 = 0
-
-        init(in series: UInt64) { self.series = series }
     }
 
     /// Several programs can have one key, and what one of them does must not make this side forget another.
@@ -31,7 +28,7 @@ struct SeriesMemory {
         let source = Source(peer: peer, name: series)
         if let known = positions[source] { return known }
         if positions.count >= ProtocolLimits.rememberedSeries { startOver() }
-        let position = Position(in: series)
+        let position = Position()
         positions[source] = position
         return position
     }

@@ -9,7 +9,7 @@ extension PeerSession.Configuration {
         maximumMessageSize = 256 << 20
         maximumQueuedBytes = 256 << 20
         maximumChannels = Self.multipeerChannels
-        // A resource waits for its turn, and any offer for a delegate that is busy.
+        // A resource waits in line, and any stream or resource for a delegate that is busy.
         offerTimeout = .seconds(3600)
         encryption =
             switch preference {

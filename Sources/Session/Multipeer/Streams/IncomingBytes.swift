@@ -2,17 +2,21 @@ import Foundation
 import Session
 
 /// The bytes between a `PeerStream` and the app that reads them, which may block.
-final class IncomingBytes: @unchecked Sendable {
+final class IncomingBytes: Sendable {
+    private struct Buffer {
+        var unread: ArraySlice<UInt8> = []
+        var ending: Result<Void, MCError>?
+        var phase: Stream.Status = .notOpen
+
+        var blocksReader: Bool { unread.isEmpty && ending == nil && phase != .closed }
+    }
+
     private static let readAhead: Int = 256 << 10
 
     let events: StreamEvents = StreamEvents()
     private let source: PeerStream
     private let roomSignal: AsyncStream<Void>.Continuation
-    private let condition: NSCondition = NSCondition()
-    // These belong to the condition.
-    private var unread: ArraySlice<UInt8> = []
-    private var ending: Result<Void, MCError>?
-    private var phase: Stream.Status = .notOpen
+    private let buffer: Locked<Buffer> = Locked(Buffer())
     private let settling: (stream: AsyncStream<Void>, continuation: AsyncStream<Void>.Continuation) =
         AsyncStream.makeStream()
 
@@ -26,14 +30,14 @@ final class IncomingBytes: @unchecked Sendable {
         Task.onNetworkThread { await self.fill(room: room) }
     }
 
-    var hasBytes: Bool { condition.withLock { !unread.isEmpty } }
+    var hasBytes: Bool { buffer.read { !$0.unread.isEmpty } }
     var error: MCError? {
-        condition.withLock { if unread.isEmpty, case .failure(let error) = ending { error } else { nil } }
+        buffer.read { if $0.unread.isEmpty, case .failure(let error) = $0.ending { error } else { nil } }
     }
 
     var status: Stream.Status {
-        condition.withLock {
-            guard phase == .open, unread.isEmpty, let ending else { return phase }
+        buffer.read { buffer in
+            guard buffer.phase == .open, buffer.unread.isEmpty, let ending = buffer.ending else { return buffer.phase }
             return if case .success = ending { .atEnd } else { .error }
         }
     }
@@ -44,35 +48,31 @@ final class IncomingBytes: @unchecked Sendable {
     }
 
     func open() {
-        condition.withLock {
-            guard phase == .notOpen else { return }
-            phase = .open
+        buffer.update { buffer in
+            guard buffer.phase == .notOpen else { return }
+            buffer.phase = .open
             events.open()
         }
     }
 
     func close() {
-        condition.withLock {
-            (phase, unread) = (.closed, [])
-            condition.broadcast()
-        }
+        buffer.update { ($0.phase, $0.unread) = (.closed, []) }
         roomSignal.finish()
         source.cancel()
         events.close()
     }
 
     /// Gives 0 at the end, and -1 after an error or `close()`.
-    func read(into buffer: UnsafeMutablePointer<UInt8>, limit: Int) -> Int {
-        condition.withLock {
-            while unread.isEmpty, ending == nil, phase != .closed, limit > 0 { condition.wait() }
-            guard phase != .closed else { return -1 }
+    func read(into destination: UnsafeMutablePointer<UInt8>, limit: Int) -> Int {
+        buffer.update(when: { limit <= 0 || !$0.blocksReader }) { buffer in
+            guard buffer.phase != .closed else { return -1 }
             guard limit > 0 else { return 0 }
-            guard !unread.isEmpty else { return if case .success = ending { 0 } else { -1 } }
-            let count = UnsafeMutableBufferPointer(start: buffer, count: limit).update(
-                fromContentsOf: unread.prefix(limit))
-            unread = count == unread.count ? [] : unread.dropFirst(count)
-            if unread.count < Self.readAhead { roomSignal.yield() }
-            announce()
+            guard !buffer.unread.isEmpty else { return if case .success = buffer.ending { 0 } else { -1 } }
+            let count = UnsafeMutableBufferPointer(start: destination, count: limit).update(
+                fromContentsOf: buffer.unread.prefix(limit))
+            buffer.unread = count == buffer.unread.count ? [] : buffer.unread.dropFirst(count)
+            if buffer.unread.count < Self.readAhead { roomSignal.yield() }
+            announce(buffer)
             return count
         }
     }
@@ -83,29 +83,28 @@ final class IncomingBytes: @unchecked Sendable {
         do {
             while let bytes = try await source.read() {
                 // A slice lets go of what has been read whenever it has to grow.
-                change { if phase != .closed { unread += bytes } }
-                while condition.withLock({ unread.count >= Self.readAhead }) {
+                change { if $0.phase != .closed { $0.unread += bytes } }
+                while buffer.read({ $0.unread.count >= Self.readAhead }) {
                     settling.continuation.finish()
                     guard await room.next() != nil else { return }
                 }
             }
-            change { ending = .success(()) }
+            change { $0.ending = .success(()) }
         } catch {
-            change { ending = .failure(MCError(restating: error)) }
+            change { $0.ending = .failure(MCError(restating: error)) }
         }
     }
 
-    private func change(_ body: () -> Void) {
-        condition.withLock {
-            body()
-            condition.broadcast()
-            announce()
+    private func change(_ body: (inout Buffer) -> Void) {
+        buffer.update { buffer in
+            body(&buffer)
+            announce(buffer)
         }
     }
 
-    private func announce() {
-        guard unread.isEmpty else { return events.post(.hasBytesAvailable) }
-        switch ending {
+    private func announce(_ buffer: Buffer) {
+        guard buffer.unread.isEmpty else { return events.post(.hasBytesAvailable) }
+        switch buffer.ending {
         case .success: events.post(.endEncountered)
         case .failure: events.post(.errorOccurred)
         case nil: break

@@ -2,7 +2,16 @@ import Foundation
 import Session
 
 /// The bytes between an app that writes them, which may block, and a `PeerStream` that may not be open yet.
-final class OutgoingBytes: @unchecked Sendable {
+final class OutgoingBytes: Sendable {
+    private struct Buffer {
+        var unsent: [UInt8] = []
+        var failure: MCError?
+        var phase: Stream.Status = .notOpen
+
+        var isFull: Bool { unsent.count >= OutgoingBytes.capacity }
+        var isOver: Bool { failure != nil || phase == .closed }
+    }
+
     private static let capacity: Int = 256 << 10
     /// How long a peer of the async API has to finish its own direction, which this side has no use for.
     private static let timeToFinish: Duration = .seconds(5)
@@ -10,41 +19,33 @@ final class OutgoingBytes: @unchecked Sendable {
     let events: StreamEvents = StreamEvents()
     private let work: (stream: AsyncStream<Void>, continuation: AsyncStream<Void>.Continuation) =
         AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
-    private let condition: NSCondition = NSCondition()
-    // These belong to the condition.
-    private var unsent: [UInt8] = []
-    private var failure: MCError?
-    private var phase: Stream.Status = .notOpen
+    private let buffer: Locked<Buffer> = Locked(Buffer())
 
-    var hasSpace: Bool { condition.withLock { phase != .closed && failure == nil && unsent.count < Self.capacity } }
-    var error: MCError? { condition.withLock { failure } }
-    var status: Stream.Status { condition.withLock { phase == .open && failure != nil ? .error : phase } }
+    var hasSpace: Bool { buffer.read { !$0.isOver && !$0.isFull } }
+    var error: MCError? { buffer.read { $0.failure } }
+    var status: Stream.Status { buffer.read { $0.phase == .open && $0.failure != nil ? .error : $0.phase } }
 
     func open() {
-        condition.withLock {
-            guard phase == .notOpen else { return }
-            phase = .open
+        buffer.update { buffer in
+            guard buffer.phase == .notOpen else { return }
+            buffer.phase = .open
             events.open()
             events.post(.hasSpaceAvailable)
         }
     }
 
     func close() {
-        condition.withLock {
-            phase = .closed
-            condition.broadcast()
-        }
+        buffer.update { $0.phase = .closed }
         work.continuation.finish()
         events.close()
     }
 
     /// Once there is room it takes all, since apps write once and do not look at the count.
     func write(_ bytes: UnsafeBufferPointer<UInt8>) -> Int {
-        condition.withLock {
-            while unsent.count >= Self.capacity, failure == nil, phase != .closed { condition.wait() }
-            guard failure == nil, phase != .closed else { return -1 }
+        buffer.update(when: { $0.isOver || !$0.isFull }) { buffer in
+            guard !buffer.isOver else { return -1 }
             guard !bytes.isEmpty else { return 0 }
-            unsent += bytes
+            buffer.unsent += bytes
             work.continuation.yield()
             events.post(.hasSpaceAvailable)
             return bytes.count
@@ -52,9 +53,8 @@ final class OutgoingBytes: @unchecked Sendable {
     }
 
     func fail(_ error: any Error) {
-        condition.withLock {
-            (failure, unsent) = (MCError(restating: error), [])
-            condition.broadcast()
+        buffer.update { buffer in
+            (buffer.failure, buffer.unsent) = (MCError(restating: error), [])
             events.post(.errorOccurred)
         }
     }
@@ -73,10 +73,9 @@ final class OutgoingBytes: @unchecked Sendable {
     private func drain(into stream: PeerStream) async throws {
         // Each write signals, and the last signal is still delivered after `close()`.
         for await _ in work.stream {
-            let bytes = condition.withLock {
-                if unsent.count >= Self.capacity { events.post(.hasSpaceAvailable) }
-                condition.broadcast()
-                return exchange(&unsent, with: [])
+            let bytes = buffer.update { buffer in
+                if buffer.isFull { events.post(.hasSpaceAvailable) }
+                return exchange(&buffer.unsent, with: [])
             }
             if !bytes.isEmpty { try await stream.write(bytes) }
         }

@@ -2,17 +2,26 @@ import Foundation
 
 /// A value that any thread may use, since the only way to it takes a lock.
 final class Locked<Value>: @unchecked Sendable {
-    private let lock: NSLock = NSLock()
+    private let condition: NSCondition = NSCondition()
     private var guarded: Value
 
     init(_ value: Value) { guarded = value }
 
-    var value: Value { update { $0 } }
+    var value: Value { read { $0 } }
+
+    func read<Outcome>(_ body: (Value) -> Outcome) -> Outcome { condition.withLock { body(guarded) } }
 
     @discardableResult
     func update<Outcome>(_ body: (inout Value) throws -> Outcome) rethrows -> Outcome {
-        lock.lock()
-        defer { lock.unlock() }
+        try update(when: { _ in true }, body)
+    }
+
+    /// Blocks the thread until `isReady`, which another update has to bring about.
+    func update<Outcome>(when isReady: (Value) -> Bool, _ body: (inout Value) throws -> Outcome) rethrows -> Outcome {
+        condition.lock()
+        defer { condition.unlock() }
+        while !isReady(guarded) { condition.wait() }
+        condition.broadcast()
         return try body(&guarded)
     }
 }

@@ -7,7 +7,7 @@ final class Election {
     private let context: Context
     private var bid: (term: Term, isTrial: Bool, voters: [Member])?
 
-    /// Members take turns by the version of their model, the newest first, so that their bids seldom cross.
+    /// Members bid in the order of their model's version, the newest first, so that their bids seldom cross.
     init(context: Context, log: Log?) {
         self.context = context
         start = context.now

@@ -11,7 +11,7 @@ struct Publisher<Model: SharedModel> {
 
     init() { (views, continuation) = AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1)) }
 
-    mutating func offer(_ view: StateView<Model>, at now: Time) {
+    mutating func note(_ view: StateView<Model>, at now: Time) {
         if view.serial != lastChange.serial {
             let isQuick: Bool = lastChange.time.map { now - $0 < Self.quickGap } ?? false
             deadline = isQuick ? deadline ?? now + Self.longestHold : now

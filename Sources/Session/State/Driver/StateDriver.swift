@@ -75,17 +75,21 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
 
     private func wait(for wish: Wish) async throws -> StateView<Model> {
         try await withCheckedThrowingContinuation { waiter in
-            layer.post {
-                if self.isClosed { waiter.resume(throwing: Self.closed) } else { self.wishes.append((wish, waiter)) }
-            }
+            layer.post { self.add(wish, for: waiter) }
         }
     }
 
     // MARK: In a turn
 
+    private func add(_ wish: Wish, for waiter: CheckedContinuation<StateView<Model>, any Error>) {
+        layer.assertInTurn()
+        if isClosed { waiter.resume(throwing: Self.closed) } else { wishes.append((wish, waiter)) }
+    }
+
     private func begin(
         _ action: Action, until deadline: Time, with ticket: Ticket, for caller: CheckedContinuation<Answer, any Error>
     ) {
+        layer.assertInTurn()
         guard !ticket.isCancelled else { return caller.resume(throwing: CancellationError()) }
         guard !isClosed else { return caller.resume(returning: (.abandoned(wasSent: false), presenter.view)) }
         guard presenter.view.change.status != .needsUpdate else {
@@ -101,6 +105,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     }
 
     private func cancel(_ ticket: Ticket) {
+        layer.assertInTurn()
         ticket.isCancelled = true
         guard let number = ticket.number else { return }
         replica.calls.cancel(number)
@@ -108,6 +113,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
     }
 
     private func takeTurn(with inputs: [GroupLayer.Input]) -> GroupLayer.Plan {
+        layer.assertInTurn()
         replica.now = layer.now
         rules.beginTurn()
         for input in inputs { handle(input) }
@@ -123,7 +129,7 @@ final class StateDriver<Model: SharedModel>: @unchecked Sendable {
             callers.removeValue(forKey: number)?.resume(returning: (ending, presenter.view))
         }
         for waiter in granted { waiter.resume(returning: presenter.view) }
-        if isClosed { publisher.finish(with: presenter.view) } else { publisher.offer(presenter.view, at: replica.now) }
+        if isClosed { publisher.finish(with: presenter.view) } else { publisher.note(presenter.view, at: replica.now) }
         return GroupLayer.Plan(deadline: nextDeadline, isBrief: pace.isBrief)
     }
 

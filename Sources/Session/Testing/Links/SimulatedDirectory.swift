@@ -105,7 +105,7 @@ final class SimulatedDirectory {
 
     private func removeSearches(where isOver: (Search) -> Bool) {
         // A report holds a browser, whose release can run the app's code.
-        loop.afterUnlock { [searches] in withExtendedLifetime(searches) {} }
+        loop.releaseAfterUnlock(searches)
         searches.removeAll(where: isOver)
     }
 

@@ -124,13 +124,11 @@ package final class SimulatedMachine: SessionTransport {
     }
 
     package func insist(on id: ConnectionID) { insistentDials.insert(id) }
-    package func batchSize(for id: ConnectionID, mayBatch: Bool) -> Int {
+    package func batchSize(for id: ConnectionID, at pace: WritePace) -> Int {
         sockets[id].map { min(links.batchSize, $0.wire.capacity / 2) } ?? 0
     }
     package func noteMessageBesideBulk(on id: ConnectionID) { overtakingCount += 1 }
     package func measureProgress(_ id: ConnectionID) -> LinkProgress? { sockets[id]?.wire.progress }
-
-    package func holdWrite(on id: ConnectionID) -> Bool { false }
 
     package func write(_ bytes: UnsafeRawBufferPointer, to id: ConnectionID) -> Int {
         sockets[id].map { $0.wire.write(bytes, from: $0.end) } ?? 0

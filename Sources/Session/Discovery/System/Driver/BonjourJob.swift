@@ -110,7 +110,7 @@ final class BonjourJob<Rules: BonjourRules>: @unchecked Sendable {
     }
 
     private func receive(from connection: BonjourConnection, for request: BonjourRequest) {
-        // Earlier work of the same turn may have closed the connection, and so may one of these replies.
+        // Earlier work of the same pass may have closed the connection, and so may one of these replies.
         var isOpen: Bool { connections[request]?.connection === connection }
         guard isOpen else { return }
         for reply in connection.receive() where isOpen { handle(reply, to: request) }

@@ -1,7 +1,7 @@
 import Session
 
 /// A session whose events are shown, and whose files and streams are served, while a command does its own part.
-final class Conversation: Sendable {
+final class SessionRunner: Sendable {
     struct Behaviour: Sendable {
         var echoes: Bool = false
         var servesPipe: Bool = false
