@@ -119,7 +119,9 @@ public final class GroupLayer: @unchecked Sendable {
     }
 
     /// In a debug build, traps unless the caller is a turn or one of its errands.
-    public func assertInTurn() { assert(loop.withLock { turnThread == pthread_self() }, "This is not the layer's turn") }
+    public func assertInTurn() {
+        assert(loop.withLock { turnThread == pthread_self() }, "This is not the layer's turn")
+    }
 
     /// Gives a warning to the local peer's log.
     public func warn(_ message: String) { loop.withLock { driver.log(.warning, message) } }

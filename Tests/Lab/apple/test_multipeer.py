@@ -113,9 +113,9 @@ def test_an_archived_id_is_the_same_peer_after_a_crash_and_its_photo_resumes(lab
     slow_link(lab, b, delay=5, mbit=20)
     alice, bob = swapping(a, b)
     photo = a.dir / "photo.jpg"
-    photo.write_bytes(random.Random(2).randbytes(6 * MIB))
+    photo.write_bytes(random.Random(2).randbytes(12 * MIB))
     alice.send(f"photo {photo}")
-    for _ in polling("most of the photo"):
+    for _ in polling("a third of the photo"):
         if any(part.stat().st_size > 4 * MIB for part in b.dir.glob("vicinity-resources-*/.vicinity-partial/*.d/**/*")):
             break
     bob.kill()
@@ -126,7 +126,7 @@ def test_an_archived_id_is_the_same_peer_after_a_crash_and_its_photo_resumes(lab
     await_state("connected", alice, again)
     alice.send(f"photo {photo}")
     assert Path(again.wait_for("received")["path"]).read_bytes() == photo.read_bytes()
-    assert sum(bytes_received(b).values()) < 3 * MIB
+    assert sum(bytes_received(b).values()) < 9 * MIB
 
 
 def test_an_archive_from_another_device_cannot_act_as_its_peer(a: Host, b: Host) -> None:

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+import shutil
 import stat
 from pathlib import Path
 
 import pytest
 
 import peertool
-from lab import Host, Lab
+from lab import Host, Lab, polling
 from peertool import Program, Word
 from terminal import Terminal
 from trees import names
@@ -25,7 +26,7 @@ def receive(host: Host, *flags: Word, inbox: str = "inbox", accept: str | None =
     return receiver, receiver.wait_for("published")["id"]
 
 
-def send(host: Host, *words: Word, expect: int = 0) -> Program:
+def send(host: Host, *words: Word, expect: int | None = 0) -> Program:
     return peertool.run(host, "send", *words, expect=expect, cwd=host.dir)
 
 
@@ -80,12 +81,16 @@ def test_a_name_keeps_its_key_until_that_is_forgotten(lab: Lab, a: Host, b: Host
 
 def test_a_script_sends_only_to_the_one_whom_it_names(lab: Lab, a: Host, b: Host) -> None:
     second, third = lab.add_host(), lab.add_host()
-    _, key = receive(a, "--name", "desk")
+    # send listens only briefly for a second peer. If it misses one, the other declines for lack of the context.
+    _, key = receive(a, "--name", "desk", "--expect-context", "go")
     assert "--to" in send(b, "notes.txt", expect=2).stderr
-    receive(second, "--name", "desk")
+    receive(second, "--name", "desk", "--expect-context", "go")
     receive(third, "--name", key[:8])
-    assert "2 peers match" in send(b, "notes.txt", "--to", "desk", expect=2).stderr
-    send(b, "notes.txt", "--to", key[:8])
+    for _ in polling("both desks to answer the same question", interval=1):
+        if (sender := send(b, "notes.txt", "--to", "desk", expect=None)).process.returncode == 2:
+            break
+    assert "2 peers match" in sender.stderr
+    send(b, "notes.txt", "--to", key[:8], "--context", "go")
     assert [names(host.dir / "inbox") for host in (a, second, third)] == [["notes.txt"], [], []]
 
 
@@ -121,7 +126,11 @@ def test_a_read_only_home_is_a_warning(a: Host, b: Host) -> None:
 def test_a_path_that_is_also_a_receivers_type_must_be_spelled_out(a: Host, b: Host) -> None:
     receive(a, inbox="plain")
     receive(a, "album", inbox="typed")
-    refusal = send(b, "album", "notes.txt", "--to", "h1", expect=2).stderr
+    for _ in polling("the receiver of that type to answer in time", interval=1):
+        if (sender := send(b, "album", "notes.txt", "--to", "h1", expect=None)).process.returncode == 2:
+            break
+        shutil.rmtree(a.dir / "plain")
+    refusal = sender.stderr
     assert "./album" in refusal
     assert "_album._tcp" in refusal
     send(b, "./album", "notes.txt", "--to", "h1")

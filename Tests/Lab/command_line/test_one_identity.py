@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import peertool
-from lab import Host
+from lab import Host, polling
 from session_setup import advertise, chat, connect
 
 STORED_IDENTITY = peertool.ROOT / "Fixtures/Stored/identity-v1"
@@ -50,11 +50,14 @@ def test_a_clone_is_named_by_connect_chat_and_doctor(a: Host, b: Host) -> None:
     here, there = (["--identity", shutil.copy(STORED_IDENTITY, host.dir)] for host in (b, a))
     advertise(a, *there)
     assert "same key" in peertool.run(b, "connect", "demo", "alice", *here, expect=3).stderr
-    assert "same key" in peertool.run(b, "doctor", "demo", "alice", *here, expect=1).stderr
+    assert "same key" in peertool.run(b, "doctor", "demo", "alice", *here, "--timeout", 6, expect=1).stderr
     bob = chat(b, "bob", *here)
     bob.wait_for_text("same key")
     bob.wait_for("published")
-    assert "same key as 'bob'" in peertool.run(b, "doctor", "demo", "alice", expect=1).stderr
+    for _ in polling("the clone to answer doctor in time"):
+        if "same key as 'bob'" in (doctor := peertool.run(b, "doctor", "demo", "alice", expect=None)).stderr:
+            break
+    assert doctor.process.returncode == 1
 
 
 def test_a_ticket_is_not_made_for_a_mistyped_identity(alone: Host) -> None:

@@ -7,9 +7,9 @@ from session_setup import advertise, chat, connect
 
 def test_a_timeout_bounds_the_wait_for_a_reply_whether_or_not_input_has_ended(a: Host, b: Host) -> None:
     advertise(a)
-    for bob in [connect(b, a.ipv4, "--wait", 1, "--timeout", 2, *flags) for flags in ([], ["--send", "hi"])]:
+    for bob in [connect(b, a.ipv4, "--wait", 1, "--timeout", 5, *flags) for flags in ([], ["--send", "hi"])]:
         bob.wait(3)
-        assert "got 0 of 1 message within 2 s" in bob.stderr
+        assert "got 0 of 1 message within 5 s" in bob.stderr
 
 
 def test_a_piped_chat_waits_for_a_member_that_is_away_and_loses_no_line(lab: Lab, a: Host, b: Host) -> None:

@@ -28,11 +28,11 @@ def test_an_address_that_leads_here_is_listed_and_no_command_dials_it(a, b, addr
     with device(b, answer, to=["PTR", "A"]):
         browser = peertool.start(a, "browse", "demo", "--count", 1, "--json")
         commands = [
-            (3, "link connect demo --timeout 2"),
+            (3, "link connect demo --timeout 4"),
             (3, "link connect --address gadget.local:4000"),
             (3, "connect demo Gadget"),
             (3, "connect --address gadget.local:4000"),
-            (1, "doctor demo Gadget --timeout 1.5"),
+            (1, "doctor demo Gadget --timeout 4"),
         ]
         for code, program in [(code, peertool.start(a, *line.split())) for code, line in commands]:
             program.wait(code)
@@ -48,7 +48,7 @@ def test_an_address_that_leads_here_is_listed_and_no_command_dials_it(a, b, addr
 def test_browse_resolve_and_doctor_name_the_service_and_what_it_lacks(a, b, count, missing, words):
     with device(b, records()[:count]):
         browser = peertool.start(a, "browse", "--json", "demo")
-        commands = [(0, "browse demo --timeout 1"), (3, "resolve Gadget demo --timeout 2"), (1, "doctor demo")]
+        commands = [(0, "browse demo --timeout 4"), (3, "resolve Gadget demo --timeout 4"), (1, "doctor demo")]
         for code, program in [(code, peertool.start(a, *line.split())) for code, line in commands]:
             program.wait(code)
             assert "Gadget" in program.stderr and words in program.stderr and "found" not in program.stdout
@@ -64,8 +64,8 @@ def test_doctor_passes_where_the_only_device_answers_nothing_but_its_own_type(a,
         listener = socket.create_server((b.ipv4, 4000))
     with listener:
         with device(b, records("_demo._tcp", b.ipv4, host="gadget.")):
-            checks = peertool.run(a, "doctor", "demo", "--json", "--timeout", 1).events
-        direct = peertool.run(a, "doctor", "--address", f"{b.ipv4}:4000", "--json", "--timeout", 0.5)
+            checks = peertool.run(a, "doctor", "demo", "--json", "--timeout", 4).events
+        direct = peertool.run(a, "doctor", "--address", f"{b.ipv4}:4000", "--json", "--timeout", 2)
     assert {each["status"] for each in checks} == {"ok"}
     assert f"{b.ipv4}:4000 accepts connections" in [each["detail"] for each in checks]
     assert direct.all("check", step="others", status="warning")
@@ -85,7 +85,7 @@ def test_a_denial_ends_a_look_up_long_before_its_timeout(a, b):
     with device(b, [Record("gadget.local.", "NSEC", "gadget.local. A")], to=["AAAA"], family=socket.AF_INET6):
         result = peertool.run(a, "resolve", "gadget", "-6", "--timeout", 600, expect=3)
         assert "gadget.local says that it has no IPv6 address" in result.stderr
-        assert "has no AAAA record" in peertool.run(a, "query", "gadget", "AAAA", "--timeout", 0.5, expect=3).stderr
+        assert "has no AAAA record" in peertool.run(a, "query", "gadget", "AAAA", "--timeout", 3, expect=3).stderr
 
 
 def test_a_host_without_ipv6_can_say_so_only_over_ipv4_and_is_heard(a, b):
@@ -94,7 +94,7 @@ def test_a_host_without_ipv6_can_say_so_only_over_ipv4_and_is_heard(a, b):
         result = peertool.run(a, "resolve", *words, "-6", "--timeout", 600, expect=3)
         assert "four.local says that it has no IPv6 address" in result.stderr
     with device(b, [Record("gadget.local.", "A", b.ipv4)], to=["A"]):
-        result = peertool.run(a, "resolve", "gadget", "-6", "--timeout", 2, expect=3)
+        result = peertool.run(a, "resolve", "gadget", "-6", "--timeout", 4, expect=3)
     assert "gadget.local answers over IPv4, but has given no address over IPv6" in result.stderr
 
 
@@ -116,9 +116,11 @@ def test_questions_and_answers_come_from_port_5353_but_a_direct_query_does_not(a
         station.socket.settimeout(30)
         peertool.run(a, "query", "gadget", "A", "--server", b.ipv4, "--timeout", 0.2, expect=3)
         assert station.socket.recvfrom(9000)[1][1] != 5353
-        peertool.run(a, "browse", "demo", "--timeout", 0.2)
+        browser = peertool.start(a, "browse", "demo")
         assert station.socket.recvfrom(9000)[1] == (a.ipv4, 5353)
+        browser.stop()
         publish(a)
         station.send(query("Demo._demo._tcp.local.", "SRV"))
-        packets = [station.socket.recvfrom(9000) for _ in range(5)]
-    assert {sender for data, sender in packets if data[2] & 0x80} == {(a.ipv4, 5353)}
+        packets = (station.socket.recvfrom(9000) for _ in range(100))
+        responders = (sender for data, sender in packets if data[2] & 0x80)
+        assert [next(responders), next(responders)] == [(a.ipv4, 5353)] * 2

@@ -90,7 +90,7 @@ def test_an_interface_that_never_appeared_is_an_error_at_the_deadline(alone, lin
 
 def test_an_interface_that_came_and_went_is_no_error(lab):
     late = lab.add_host(plugged=False)
-    browser = peertool.start(late, "browse", "demo", "-i", "eth0", "--timeout", 3, "--verbose")
+    browser = peertool.start(late, "browse", "demo", "-i", "eth0", "--timeout", 7, "--verbose")
     browser.wait_for_text("waiting for eth0")
     late.join(lab.lans[0])
     browser.wait_for_text("using eth0")

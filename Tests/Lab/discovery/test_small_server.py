@@ -127,7 +127,7 @@ def test_a_host_name_that_is_taken_is_reported_with_the_other_machine(a, b):
 
 
 def test_a_host_that_nobody_answers_for_draws_a_warning(a, b):
-    peertool.start(b, "publish", "--hostname", "nas")
+    peertool.start(b, "publish", "--hostname", "nas").wait_for_text("Published")
     (a.dir / "two").write_text(json.dumps([{"type": "demo", "port": 1, "host": host} for host in ("nas", "wiki")]))
     publisher = peertool.start(a, "publish", "--from", a.dir / "two")
     publisher.wait_for_text("--hostname wiki.local gives this machine that name")

@@ -62,7 +62,7 @@ def test_no_is_exit_code_4_for_an_offer_and_for_a_single_file_and_silence_is_3(a
         alice.send("n")
         bob.wait(4)
         alice.wait_for("declined")
-    send(b, a.ipv4, b.dir / "a.txt", "--timeout", 1).wait(3)
+    send(b, a.ipv4, b.dir / "a.txt", "--timeout", 4).wait(3)
     alice.wait_for("expired")
     assert names(a.dir / "inbox") == []
 
@@ -108,7 +108,7 @@ def test_a_peer_may_have_the_name_of_a_file(a: Host, b: Host) -> None:
 def test_a_person_sees_the_offer_and_one_bar_for_the_whole(a: Host, b: Host) -> None:
     make_tree(b.dir / "trip", 40, 100_000)
     (b.dir / "x\x1b[2J.txt").touch()
-    b.run(["tc", "qdisc", "add", "dev", "eth0", "root", "tbf", "rate", "16mbit", "burst", "128kb", "latency", "100ms"])
+    b.run(["tc", "qdisc", "add", "dev", "eth0", "root", "tbf", "rate", "2mbit", "burst", "128kb", "latency", "100ms"])
     here, there = Terminal(b), Terminal(a)
     there.enter("peertool receive demo --name alice --save-to inbox")
     here.enter("peertool send demo --to alice --name bob trip *.txt")
@@ -121,6 +121,7 @@ def test_a_person_sees_the_offer_and_one_bar_for_the_whole(a: Host, b: Host) -> 
     )
     there.enter("y")
     there.wait_for(r"^\d+/41 trip and 1 more \[#+-+\] +\d+% .* left\Z")
+    b.run(["tc", "qdisc", "del", "dev", "eth0", "root"])
     assert "%" not in here.wait_for(r"Sent trip and 1 more to alice \(41 files, 4.00 MB in ")
     there.wait_for(r"Saved inbox/trip from bob \(40 files, 4.00 MB\)")
 

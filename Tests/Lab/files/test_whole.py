@@ -38,7 +38,6 @@ def kill_sender(a: Host, b: Host, alice: Program, source: Path, inbox: Path, aft
         bob = send(b, b.ipv4, source, port=relay.port)
         assert relay.is_holding.wait(PATIENCE)
         bob.kill()
-        relay.edit = lambda _: b""  # or what was on its way could complete the file
     alice.wait_for("state", state="notConnected")
     # The parts are idle once the receiver has written what it still had, and has let go of its record.
     a.run(["sh", "-c", 'flock "$0"/.vicinity-partial/*.offer true', inbox])
@@ -65,11 +64,18 @@ def test_what_cannot_be_read_is_named_and_read_only_folders_arrive(lab: Lab, a: 
 
 def test_a_file_that_never_rests_is_named_and_the_rest_arrives(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
     tree = make_tree(lab.dir / "trip", 20, 1000)
-    write(tree / "log", 8 * MIB)
+    write(tree / "log", 16 * MIB)  # more than can be on its way at once
     receive(a, inbox)
-    b.popen(["timeout", "60", "sh", "-c", 'while echo line >> "$1"; do sleep 0.001; done', "sh", tree / "log"])
-    bob = send(b, a.ipv4, tree)
-    bob.wait(6)
+
+    def grow(record: bytes) -> bytes:
+        with (tree / "log").open("a") as log:
+            log.write("line\n")
+        return record
+
+    with Relay(b, a) as relay:
+        relay.edit = grow
+        bob = send(b, b.ipv4, tree, port=relay.port)
+        bob.wait(6)
     assert [each["path"] for each in bob.all("skipped", reason="changing")] == [str(tree / "log")]
     assert snapshot(inbox / "trip") == {name: each for name, each in snapshot(tree).items() if name != "log"}
 

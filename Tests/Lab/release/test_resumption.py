@@ -35,14 +35,15 @@ def test_messages_lost_both_ways_arrive_once_and_in_order(a: Host, b: Host, role
 
 
 def test_a_stream_that_is_reset_midway_arrives_byte_for_byte(a: Host, b: Host, roles: Roles) -> None:
-    b.run("tc qdisc add dev eth0 root tbf rate 20mbit burst 32kb latency 50ms".split())
+    b.run("tc qdisc add dev eth0 root tbf rate 2mbit burst 32kb latency 50ms".split())
     alice = roles.server.advertise(a, "--pipe", "--once", stdin=subprocess.DEVNULL)
     with write(b.dir / "request", PAYLOAD).open() as stdin:
         bob = roles.client.connect(b, "--pipe", stdin=stdin)
     for _ in polling("the stream to be under way"):
-        if alice.stdout_path.stat().st_size > MIB // 4:
+        if alice.stdout_path.stat().st_size > MIB // 8:
             break
     b.reset_connections()
+    b.run("tc qdisc del dev eth0 root".split())
     bob.wait()
     alice.wait()
     assert bob.all("restored")

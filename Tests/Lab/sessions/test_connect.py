@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 import peertool
+from lab import polling
 from named_peers import advertise, connect, fingerprint, texts
 
 
@@ -76,9 +77,11 @@ def test_a_peer_that_is_not_there_gives_exit_code_3(a, b):
 
 def test_namesakes_are_listed_and_can_be_told_apart(lab, a, b):
     first, second = advertise(a), advertise(lab.add_host())
-    # An announcement silences a responder for a second (RFC 6762 §6), so let them all pass.
-    peertool.run(b, "browse", "demo", "--timeout", 5)
-    listing = connect(b, "alice", "--send", "x", expect=2).stderr
+    # An announcement silences a responder for a second (RFC 6762 §6), and connect waits only briefly for a namesake.
+    for _ in polling("both to answer the same question", interval=1):
+        if (bob := connect(b, "alice", expect=None)).process.returncode == 2:
+            break
+    listing = bob.stderr
     assert fingerprint(first)[:8] in listing and fingerprint(second)[:8] in listing
     connect(b, fingerprint(first)[:8], "--send", "by key")
     connect(b, "alice (2)", "--send", "by instance")
@@ -115,7 +118,7 @@ def test_answers_are_read_from_standard_input_until_it_ends(a, b):
 def test_an_unanswered_invitation_times_out_and_the_next_is_asked(a, b):
     alice = advertise(a, "--port", 4000, accept="ask")
     words = ["connect", "--address", f"{a.ipv4}:4000"]
-    peertool.run(b, *words, "--timeout", 2, expect=3)
+    peertool.run(b, *words, "--timeout", 5, expect=3)
     alice.wait_for("expired")
     alice.send("y")
     peertool.run(b, *words)

@@ -20,9 +20,9 @@ def listening(host, protocol):
     return sorted(address for address, _, port in addresses if port != "5353")
 
 
-def is_served(host, source, target):
+def is_served(host, source, target, seconds=1):
     """Whether the session reads from the connection, instead of closing it."""
-    with inside(host), socket.create_connection((target, PORT), 1, (source, 0)) as tcp:
+    with inside(host), socket.create_connection((target, PORT), seconds, (source, 0)) as tcp:
         try:
             return tcp.recv(1) != b""
         except TimeoutError:
@@ -31,9 +31,9 @@ def is_served(host, source, target):
             return False
 
 
-def is_acknowledged(host, source, target):
+def is_acknowledged(host, source, target, seconds=1):
     with inside(host), socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.settimeout(1)
+        udp.settimeout(seconds)
         udp.bind((source, 0))
         udp.sendto(b"hello", (target, 1024))
         try:
@@ -72,9 +72,10 @@ def test_a_public_address_off_the_link_is_served_only_if_peers_are_authenticated
     alice = advertise(a)
     server = peertool.start(a, "link", "serve", "--json")
     server.wait_for("published")
-    for ask in (is_served, is_acknowledged):
-        assert ask(b, f"{NEAR}.2", f"{NEAR}.1")
-        assert not ask(b, FAR, a.ipv4)
+    assert is_served(b, f"{NEAR}.2", f"{NEAR}.1")
+    assert not is_served(b, FAR, a.ipv4, peertool.PATIENCE)
+    assert is_acknowledged(b, f"{NEAR}.2", f"{NEAR}.1", peertool.PATIENCE)
+    assert not is_acknowledged(b, FAR, a.ipv4)
     for program in (alice, server):
         program.wait_for_text(f"refused {FAR}")
     alice.stop()
@@ -86,7 +87,7 @@ def test_a_public_address_off_the_link_is_served_only_if_peers_are_authenticated
         assert is_served(b, FAR, a.ipv4)
         alice.stop()
     peertool.start(a, "link", "serve", "--allow-public", "--json").wait_for("published")
-    assert is_acknowledged(b, FAR, a.ipv4)
+    assert is_acknowledged(b, FAR, a.ipv4, peertool.PATIENCE)
 
 
 def test_services_point_at_a_random_host_name(a, b):

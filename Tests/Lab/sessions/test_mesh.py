@@ -28,5 +28,5 @@ def test_introductions_alone_complete_a_mesh(lab, a, has_ipv4):
     members = {host.name: chat(host, host.name) for host in lab.hosts}
     check_full_mesh(lab, members)
 
-    seen = peertool.run(spokes[0], "browse", "demo", "--timeout", 2, "--json").all("found")
+    seen = peertool.run(spokes[0], "browse", "demo", "--timeout", 5, "--json").all("found")
     assert {each["name"] for each in seen} - {spokes[0].name} == {a.name}

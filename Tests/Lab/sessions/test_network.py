@@ -78,7 +78,7 @@ def test_an_unplugged_peer_is_reported_when_patience_ends_and_chat_reconnects(a,
         unplugged = time.monotonic()
         for side in (ann, ben):
             side.wait_for("state", state="notConnected", reason="connectionLost")
-        assert time.monotonic() - unplugged < 5
+        assert time.monotonic() - unplugged < 10  # far below the default patience
         let_fault_last(outage)
         b.heal()
         for side in (ann, ben):

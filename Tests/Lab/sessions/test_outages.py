@@ -9,7 +9,7 @@ from collections.abc import Callable
 import pytest
 
 from lab import Host
-from session_setup import IMPATIENT, advertise, connect
+from session_setup import advertise, connect
 from slow_link import wifi
 from waiting import let_timers_run, paced, quiet_window
 from workloads import Chat, File, Pipe, Workload
@@ -81,15 +81,15 @@ def test_everything_arrives_once_and_in_order(lab, a, b, workload, fault, round_
 
 
 @pytest.mark.parametrize("round_trip", [pytest.param(30, marks=pytest.mark.full), 150])
-def test_thirty_idle_sessions_outlast_an_outage_of_two_seconds(lab, a, b, round_trip):
+def test_thirty_idle_sessions_outlast_an_outage_shorter_than_their_patience(lab, a, b, round_trip):
     wifi(lab, round_trip)
-    alice = advertise(b, *IMPATIENT)
+    alice = advertise(b, "--patience", 12)
     # At intervals, so that the outage meets every phase of the heartbeat.
-    guests = [connect(a, b.ipv4, *IMPATIENT) for _ in paced(range(30), 0.11)]
+    guests = [connect(a, b.ipv4, "--patience", 12) for _ in paced(range(30), 0.17)]
     for guest in guests:
         guest.wait_for("state", state="connected")
     let_timers_run(2)  # past the pings that follow the start
-    a.outage(2)
+    a.outage(8)
     quiet_window(5)
     dropped = [guest for guest in guests if guest.all("state", state="notConnected")]
     print(f"{round_trip} ms: {len(dropped)} of 30 dropped, {len(alice.all('interrupted'))} interrupted")

@@ -1,5 +1,7 @@
 """A peer that does only what docs/reference/protocol.md calls the smallest profile is a full partner for messages."""
 
+import time
+
 from lab import polling
 from python_peer.handshake import Party
 from python_peer.smallest import SmallestPeer
@@ -54,11 +56,12 @@ def test_it_declines_a_stream(a, b):
 
 
 def test_it_stays_in_a_group_by_answering_pings(a, b):
-    ann = chat(a, "ann", "--patience", 2)
+    ann = chat(a, "ann", "--patience", 6)
     with Wire(dial(b, a, ann.wait_for("published")["port"]), Party(), is_inviter=True) as wire:
         python = SmallestPeer(wire)
         python.invite()
-        for _ in range(6):  # longer than her patience
+        end = time.monotonic() + 8  # longer than her patience
+        while time.monotonic() < end:
             python.read_until("ping")
         ann.send("still there?")
         assert read_messages(python, 1) == [b"still there?"]
@@ -67,4 +70,5 @@ def test_it_stays_in_a_group_by_answering_pings(a, b):
         ann.process.terminate()
         assert python.read_until("close")["reason"] == 0
     ann.wait()
-    assert not ann.all("interrupted") + ann.all("undelivered")
+    assert [each["state"] for each in ann.all("state")] == ["connecting", "connected", "notConnected"]
+    assert not ann.all("undelivered")

@@ -108,7 +108,7 @@ class Station:
     def wait_for_silence(self) -> list[Packet]:
         """Everything until a gap that is longer than the one between the last two announcements."""
         packets: list[Packet] = []
-        while len(packets) < 1000 and (packet := next(self.listen(3), None)):
+        while len(packets) < 1000 and (packet := next(self.listen(4), None)):
             packets.append(packet)
         return packets
 

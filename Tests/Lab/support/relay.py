@@ -29,6 +29,8 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.is_holding.is_set() and not self.is_released.is_set():
+            self.edit = lambda _: b""  # so that what has arrived does not depend on the size of the sender's window
         self.is_released.set()
         with suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)  # wakes the thread, which closes it

@@ -64,7 +64,7 @@ class _Transfer:
     alice: Program
 
     def __init__(self, sender: Host, receiver: Host) -> None:
-        self.content = random.Random(8).randbytes(800_000)
+        self.content = random.Random(8).randbytes(1_200_000)
         self.source = sender.dir / "a.bin"
         self.source.write_bytes(self.content)
         self._sender, self._receiver = sender, receiver
