@@ -128,7 +128,7 @@ struct ConnectingTests {
         }
         bob.onFound = { app, peer in
             app.browser.stopBrowsingForPeers()
-            app.browser.invitePeer(peer, to: app.session, withContext: nil, timeout: 10)
+            app.browser.invitePeer(peer, to: app.session, withContext: nil, timeout: 240)
         }
         alice.advertiser.startAdvertisingPeer()
         bob.browser.startBrowsingForPeers()

@@ -35,7 +35,9 @@ struct DeviceTests {
 
     @Test func eachReturnToTheForegroundIsOneWake() async throws {
         let center = NotificationCenter()
-        let watch = WakeWatch(center: center) { calls.add("\($0)") }
+        let watch = WakeWatch(in: Surroundings(notifications: center, shortestSleep: .seconds(3600))) {
+            calls.add("\($0)")
+        }
         for name in ["WillEnterForeground", "WillEnterForeground", "DidEnterBackground", "WillEnterForeground"] {
             center.post(name: Notification.Name("UIApplication\(name)Notification"), object: nil)
         }

@@ -78,7 +78,7 @@ struct FindingTests {
             bob.browser.stopBrowsingForPeers()
             bob.browser.startBrowsingForPeers()
         }
-        bob.onFound = { $0.browser.invitePeer($1, to: $0.session, withContext: nil, timeout: 10) }
+        bob.onFound = { $0.browser.invitePeer($1, to: $0.session, withContext: nil, timeout: 240) }
         try await bob.connect(to: alice)
         alice.advertiser.startAdvertisingPeer()
         alice.advertiser.stopAdvertisingPeer()

@@ -42,24 +42,22 @@ struct ReconnectingTests {
 
     @Test(arguments: [false, true])
     func anInvitationThatIsDeclinedOrIgnoredLeadsToNone(declines: Bool) async throws {
-        let (bob, alice) = App.pair { $0.reconfirmationTime = .zero }
-        alice.onInvitation = { if declines { $3(false, nil) } }
-        bob.onCertificate = { [log = bob.log] _, answer in
-            log.add("got through")
-            answer(true)
-        }
         // On a busy machine, a short invitation can end before its handshake does.
-        while declines ? bob.states.isEmpty : !bob.log.all.contains("got through") {
-            let (ended, found) = (bob.states.count / 2, max(bob.found.all.count, 1))
-            try await bob.invite(alice, timeout: declines ? 3600 : 2)
-            try await bob.log.wait(for: "notConnected alice", times: ended + 1)
-            if !declines, !bob.log.all.contains("got through") {
-                try await bob.log.wait(for: "found alice", times: found + 1)
+        for timeout: TimeInterval in [2, 8, 32] {
+            let (bob, alice) = App.pair { $0.reconfirmationTime = .zero }
+            alice.onInvitation = { if declines { $3(false, nil) } }
+            bob.onCertificate = { [log = bob.log] _, answer in
+                log.add("got through")
+                answer(true)
             }
+            try await bob.invite(alice, timeout: declines ? 3600 : timeout)
+            try await bob.log.wait(for: "notConnected alice")
+            guard declines || bob.log.all.contains("got through") else { continue }
+            await bob.settle()
+            await bob.settle()
+            return #expect(bob.log.all.last == "notConnected alice")
         }
-        await bob.settle()
-        await bob.settle()
-        #expect(bob.log.all.last == "notConnected alice")
+        Issue.record("no invitation got through")
     }
 
     @Test(arguments: [false, true])

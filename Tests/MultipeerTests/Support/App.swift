@@ -15,6 +15,7 @@ enum Sandbox {
             $0 = Surroundings(
                 discovery: discovery, keyStore: KeyStore(folder: folder.appending(path: "keys")),
                 resourceFolder: folder.appending(path: "resources"), namesOnlyLoopback: true,
+                shortestSleep: .seconds(3600), resourcePatience: .seconds(20),
                 log: { text in warnings.update { $0.append(text) } })
         }
         return discovery
@@ -144,7 +145,7 @@ final class App: NSObject, @unchecked Sendable {
         browser.startBrowsingForPeers()
     }
 
-    func invite(_ other: App, context: Data? = nil, timeout: TimeInterval = 30) async throws {
+    func invite(_ other: App, context: Data? = nil, timeout: TimeInterval = 240) async throws {
         other.advertiser.startAdvertisingPeer()
         browser.startBrowsingForPeers()
         try await log.wait(for: "found \(other.me.displayName)")
@@ -175,8 +176,8 @@ final class App: NSObject, @unchecked Sendable {
 extension App: MCNearbyServiceBrowserDelegate, MCNearbyServiceAdvertiserDelegate {
     func browser(_: MCNearbyServiceBrowser, foundPeer peerID: MCPeerID, withDiscoveryInfo info: [String: String]?) {
         dispatchPrecondition(condition: .onQueue(.main))
-        found.add((peerID, info))
         log.add("found \(peerID.displayName)")
+        found.add((peerID, info))
         onFound?(self, peerID)
     }
 

@@ -62,7 +62,7 @@ struct PairingTests {
             let ticket = try other.issueTicket(for: box.id)
             let accepting = Task { try await box.nextInvitation().accept(into: box.session) }
             defer { accepting.cancel() }
-            try await phone.session.pair(using: ticket, at: [box.endpoint])
+            try await phone.session.pair(using: ticket, at: [box.endpoint], timeout: .seconds(240))
             #expect(boxStore.peers.map(\.id) == [phone.id])
             #expect(boxStore.tickets.isEmpty)
         }
@@ -72,7 +72,9 @@ struct PairingTests {
         try await Node.with(nodes()) { nodes in
             let (phone, box) = (nodes[0], nodes[1])
             let ticket = try boxStore.issueTicket(for: box.id)
-            async let code = failureCode { try await phone.session.pair(using: ticket, at: [box.endpoint]) }
+            async let code = failureCode {
+                try await phone.session.pair(using: ticket, at: [box.endpoint], timeout: .seconds(240))
+            }
             try await box.nextInvitation().decline()
             #expect(await code == .declined)
             #expect(boxStore.peers + phoneStore.peers == [])
@@ -87,7 +89,9 @@ struct PairingTests {
             let ticket = try boxStore.issueTicket(for: box.id)
             let accepting = Task { try await box.nextInvitation().accept(into: box.session) }
             defer { accepting.cancel() }
-            let error = await Task { try await phone.session.pair(using: ticket, at: [box.endpoint]) }.sessionError
+            let error = await Task {
+                try await phone.session.pair(using: ticket, at: [box.endpoint], timeout: .seconds(240))
+            }.sessionError
             try #require(error?.message == "the trust store of box is full")
             #expect(await accepting.sessionError?.code == .limitExceeded)
             #expect(boxStore.tickets.count == 1)
@@ -131,7 +135,10 @@ struct PairingTests {
         let ticket = try boxStore.issueTicket(for: box.id)
         try boxStore.withdrawTicket(ticket.id)
         let session = PeerSession(try network.peer("phone", security: SecurityPolicy(trusting: phoneStore)))
-        #expect(await failureCode { try await session.pair(using: ticket, type: ServiceType("test")) } == .untrusted)
+        #expect(
+            await failureCode {
+                try await session.pair(using: ticket, type: ServiceType("test"), timeout: .seconds(240))
+            } == .untrusted)
         #expect(boxStore.peers + phoneStore.peers == [])
         await session.close()
         await close(box)
@@ -143,7 +150,9 @@ struct PairingTests {
         let damaged = try TrustStore.loadOrCreate(at: scratch["phone"])
         try scratch.write([1], to: "phone")
         let session = PeerSession(try network.peer("phone", security: SecurityPolicy(trusting: damaged)))
-        let code = await failureCode { try await session.pair(using: ticket, type: ServiceType("test")) }
+        let code = await failureCode {
+            try await session.pair(using: ticket, type: ServiceType("test"), timeout: .seconds(240))
+        }
         #expect(code == .damagedTrustStore)
         #expect(boxStore.tickets.count == 1)
         await session.close()

@@ -21,6 +21,10 @@ struct Surroundings: Sendable {
     var timeToBeFound: Duration = .seconds(2)
     /// How far behind a failed invitation one from the other side may be and still count as crossing it.
     var crossingTime: Duration = .milliseconds(500)
+    /// A process that has stood still for this long has been asleep.
+    var shortestSleep: Duration = .seconds(2)
+    /// A slow disk, or a peer that holds back the end of a file, must not hold up the session's events for longer.
+    var resourcePatience: Duration = .seconds(1)
     var log: @Sendable (String) -> Void = { NSLog("%@", $0) }
 
     /// Each session has a wish of its own about encryption, so the policy leaves that open.

@@ -5,6 +5,8 @@ final class WakeWatch: Sendable {
     enum Change { case background, wake }
 
     private enum Sign { case background, foreground, gap }
+    /// A busy main thread may get to a sign much later.
+    private typealias TimedSign = (sign: Sign, time: ContinuousClock.Instant)
 
     // UIKit's, by name, so that this needs no UIKit.
     static let background: Notification.Name = Notification.Name("UIApplicationDidEnterBackgroundNotification")
@@ -12,19 +14,23 @@ final class WakeWatch: Sendable {
     /// `Task.sleep` wakes through the cooperative pool, so an app that keeps the pool busy would look asleep.
     private static let clock: DispatchQueue = DispatchQueue(label: "VicinityMultipeer.wake")
     private static let tickSeconds: Double = 0.5
-    private static let shortestSleep: Duration = .seconds(2)
+    /// Signs that lie closer together than this belong to one wake.
+    private static let spreadOfSigns: Duration = .seconds(2)
 
-    private let signs: AsyncStream<Sign>.Continuation
+    private let signs: AsyncStream<TimedSign>.Continuation
+    private let shortestSleep: Duration
     private let center: NotificationCenter
     private let observers: Locked<[any NSObjectProtocol]>
 
-    init(center: NotificationCenter, onChange: @escaping @MainActor (Change) -> Void) {
-        let (stream, signs) = AsyncStream<Sign>.makeStream(bufferingPolicy: .bufferingNewest(16))
+    init(in surroundings: Surroundings, onChange: @escaping @MainActor (Change) -> Void) {
+        let center: NotificationCenter = surroundings.notifications
+        shortestSleep = surroundings.shortestSleep
+        let (stream, signs) = AsyncStream<TimedSign>.makeStream(bufferingPolicy: .bufferingNewest(16))
         self.signs = signs
         self.center = center
         observers = Locked(
             [(Self.background, Sign.background), (Self.foreground, .foreground)].map { name, sign in
-                center.addObserver(forName: name, object: nil, queue: nil) { _ in signs.yield(sign) }
+                center.addObserver(forName: name, object: nil, queue: nil) { _ in signs.yield((sign, .now)) }
             })
         Task { @MainActor in await Self.interpret(stream, onChange: onChange) }
         tick(since: .now)
@@ -35,18 +41,20 @@ final class WakeWatch: Sendable {
         signs.finish()
     }
 
-    @MainActor private static func interpret(_ signs: AsyncStream<Sign>, onChange: @MainActor (Change) -> Void) async {
+    @MainActor private static func interpret(_ signs: AsyncStream<TimedSign>, onChange: @MainActor (Change) -> Void)
+        async
+    {
         var isInBackground = false
         var lastWake: ContinuousClock.Instant?
         // The system also lets an app run for a while without bringing it back.
-        for await sign in signs where sign != .gap || !isInBackground {
+        for await (sign, time) in signs where sign != .gap || !isInBackground {
             isInBackground = sign == .background
             if isInBackground {
                 lastWake = nil
                 onChange(.background)
-            } else if lastWake.map({ $0.duration(to: .now) > shortestSleep }) ?? true {
+            } else if lastWake.map({ $0.duration(to: time) > spreadOfSigns }) ?? true {
                 // A return to the foreground shows as a gap too.
-                lastWake = .now
+                lastWake = time
                 onChange(.wake)
             }
         }
@@ -54,9 +62,10 @@ final class WakeWatch: Sendable {
 
     private func tick(since start: ContinuousClock.Instant) {
         Self.clock.asyncAfter(deadline: .now() + Self.tickSeconds) { [weak self] in
+            guard let self else { return }
             let now = ContinuousClock.now
-            if start.duration(to: now) > Self.shortestSleep { self?.signs.yield(.gap) }
-            self?.tick(since: now)
+            if start.duration(to: now) > shortestSleep { signs.yield((.gap, now)) }
+            tick(since: now)
         }
     }
 }

@@ -22,7 +22,7 @@ final class AdvertiserRelay: Sendable {
             device.localPeer.get(), type: self.type, discoveryInfo: TXTRecord(multipeerInfo: info))
         try advertiser.start()
         Closing.closeAtExit(advertiser)
-        let watch = WakeWatch(center: device.surroundings.notifications) { [weak self] in self?.follow($0) }
+        let watch = WakeWatch(in: device.surroundings) { [weak self] in self?.follow($0) }
         wakeWatch.update { $0 = watch }
         Task { @MainActor in for await event in advertiser.events { handle(event) } }
     }

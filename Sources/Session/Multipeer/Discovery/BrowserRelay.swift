@@ -22,7 +22,7 @@ final class BrowserRelay: Sendable {
         browser = PeerBrowser(try device.localPeer.get(), type: self.type)
         try browser.start()
         Closing.closeAtExit(browser)
-        let watch = WakeWatch(center: device.surroundings.notifications) { [weak self] change in
+        let watch = WakeWatch(in: device.surroundings) { [weak self] change in
             if change == .wake { self?.refreshAll() }
         }
         wakeWatch.update { $0 = watch }

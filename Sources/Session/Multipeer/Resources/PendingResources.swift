@@ -2,8 +2,6 @@ import Session
 
 /// Incoming resources whose outcome a peer's later events must not overtake.
 final class PendingResources: Sendable {
-    /// A slow disk, or a peer that holds back the end of a file, must not hold up the session for long.
-    private static let longestWait: Duration = .seconds(1)
     private static let lookInterval: Duration = .milliseconds(1)
 
     private let pending: Locked<[PeerID: Set<ObjectIdentifier>]> = Locked([:])
@@ -17,7 +15,7 @@ final class PendingResources: Sendable {
     /// It waits only for those that are pending now, and for each of them only once.
     func wait(for peer: PeerID) async {
         guard let awaited = pending.update({ $0[peer] }) else { return }
-        let deadline = ContinuousClock.now + Self.longestWait
+        let deadline = ContinuousClock.now + Surroundings.current.resourcePatience
         repeat {
             try? await Task.sleep(for: Self.lookInterval)
         } while .now < deadline && pending.update({ $0[peer]?.isDisjoint(with: awaited) == false })

@@ -64,7 +64,9 @@ final class IncomingBytes: Sendable {
 
     /// Gives 0 at the end, and -1 after an error or `close()`.
     func read(into destination: UnsafeMutablePointer<UInt8>, limit: Int) -> Int {
-        buffer.update(when: { limit <= 0 || !$0.blocksReader }) { buffer in
+        buffer.wait {
+            limit <= 0 || !$0.blocksReader
+        } then: { buffer in
             guard buffer.phase != .closed else { return -1 }
             guard limit > 0 else { return 0 }
             guard !buffer.unread.isEmpty else { return if case .success = buffer.ending { 0 } else { -1 } }

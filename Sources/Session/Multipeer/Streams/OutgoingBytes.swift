@@ -42,7 +42,9 @@ final class OutgoingBytes: Sendable {
 
     /// Once there is room it takes all, since apps write once and do not look at the count.
     func write(_ bytes: UnsafeBufferPointer<UInt8>) -> Int {
-        buffer.update(when: { $0.isOver || !$0.isFull }) { buffer in
+        buffer.wait {
+            $0.isOver || !$0.isFull
+        } then: { buffer in
             guard !buffer.isOver else { return -1 }
             guard !bytes.isEmpty else { return 0 }
             buffer.unsent += bytes

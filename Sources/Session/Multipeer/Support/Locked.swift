@@ -13,11 +13,11 @@ final class Locked<Value>: @unchecked Sendable {
 
     @discardableResult
     func update<Outcome>(_ body: (inout Value) throws -> Outcome) rethrows -> Outcome {
-        try update(when: { _ in true }, body)
+        try wait(until: { _ in true }, then: body)
     }
 
     /// Blocks the thread until `isReady`, which another update has to bring about.
-    func update<Outcome>(when isReady: (Value) -> Bool, _ body: (inout Value) throws -> Outcome) rethrows -> Outcome {
+    func wait<Outcome>(until isReady: (Value) -> Bool, then body: (inout Value) throws -> Outcome) rethrows -> Outcome {
         condition.lock()
         defer { condition.unlock() }
         while !isReady(guarded) { condition.wait() }
