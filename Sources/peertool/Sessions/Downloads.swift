@@ -3,6 +3,8 @@ import Session
 /// Decides about the files and offers that peers send.
 struct Downloads: Sendable {
     private static let shownNames: Int = 8
+    /// Other offers wait meanwhile, with no question on the screen.
+    private static let timeForList: Duration = .seconds(10)
     /// A list of names is fetched only when its question is next, so that strangers cannot make many of them wait here.
     private static let questions: AsyncSemaphore = AsyncSemaphore(limit: 1)
 
@@ -55,7 +57,10 @@ struct Downloads: Sendable {
     private func ask(about download: IncomingOffer, in session: PeerSession, until deadline: ContinuousClock.Instant)
         async throws -> Bool
     {
-        let names = try await download.items().map { $0.isFolder ? $0.name + "/" : $0.name }
+        guard let items = try await withTimeLimit(Self.timeForList, download.items) else {
+            throw SessionError(.timedOut, "its list of names did not arrive within \(Self.timeForList.secondsText)")
+        }
+        let names = items.map { $0.isFolder ? $0.name + "/" : $0.name }
         let standing = try await senders?.read().standing(of: download.peer, as: .sender) ?? .new
         if Console.printsJSON {
             let details: JSON = [

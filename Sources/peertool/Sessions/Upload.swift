@@ -17,6 +17,9 @@ struct Upload: Sendable {
 
     static func sources(for paths: [String], named name: String?) throws(Failure) -> [FileSource] {
         guard name == nil || paths.count == 1 else { throw .usage("--as names one PATH, and there are \(paths.count)") }
+        if let name, name.contains("/") || [".", ".."].contains(name) {
+            throw .usage("--as takes a name, and '\(name)' is a path; the receiver chooses the folder")
+        }
         guard paths.contains("-") else { return paths.map { .path($0.rawBytes, named: name) } }
         guard let name else { throw .usage("standard input is sent by itself, and needs a name: - --as NAME") }
         return [.standardInput(named: name)]

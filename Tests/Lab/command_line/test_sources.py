@@ -8,7 +8,8 @@ import pytest
 import peertool
 from lab import Host
 from peertool import BINARY, Program
-from session_setup import PORT
+from python_peer.offers import ACCEPTED, PROCEED, Entry, open_offer
+from session_setup import PORT, listen, python_inviter, python_receiver
 from trees import names, receive, send
 
 
@@ -25,6 +26,36 @@ def test_standard_input_and_a_commands_output_arrive(a: Host, b: Host) -> None:
     assert (a.dir / "inbox/dump.sql").read_text() == "".join(f"{n}\n" for n in range(1, 100_001))
     [pipe] = set(names(a.dir / "inbox")) - {"dump.sql", "notes.txt"}
     assert (a.dir / "inbox" / pipe).read_text() == "made\n"
+
+
+@pytest.mark.parametrize("name", ["backups/dump.sql", ".."])
+def test_a_path_is_refused_as_the_name(a: Host, b: Host, name: str) -> None:
+    bob = shell(b, a, f"echo x | send - --as {name}")
+    bob.wait(2)
+    assert f"'{name}' is a path" in bob.stderr
+
+
+def test_a_receiver_cannot_claim_to_have_a_pipe(a: Host, b: Host) -> None:
+    with listen(a) as listener:
+        bob = shell(b, a, "echo x | send - --as x")
+        with python_receiver(listener) as python:
+            number = python.expect("open")["channel"]
+            python.write(number, ACCEPTED + PROCEED + b"\xff" * 8)
+            bob.wait(5)
+    assert "claims to have what a pipe will give" in bob.stderr
+
+
+def test_an_offer_without_its_list_does_not_keep_others_from_the_prompt(a: Host, b: Host) -> None:
+    (b.dir / "notes.txt").write_text("notes")
+    alice = peertool.start(a, "receive", "demo", "--port", PORT, "--save-to", a.dir / "inbox", "--json")
+    alice.wait_for("published")
+    with python_inviter(b, a) as python:
+        open_offer(python, [Entry(0, b"a", b""), Entry(0, b"b", b"")])
+        alice.wait_for("expired", reason="timedOut")  # long before the transfer's own timeout
+        bob = send(b, a.ipv4, b.dir / "notes.txt")
+        alice.wait_for("offer", names=["notes.txt"])
+        alice.send("y")
+        bob.wait()
 
 
 @pytest.mark.parametrize("command", [["send"], ["connect", "--file", "notes.txt", "--file"]])

@@ -44,8 +44,9 @@ def kill_sender(a: Host, b: Host, alice: Program, source: Path, inbox: Path, aft
 
 
 def test_what_cannot_be_read_is_named_and_read_only_folders_arrive(lab: Lab, a: Host, b: Host, inbox: Path) -> None:
-    for name in ["disk/a", "disk/secret", "disk/lost+found/x", "disk/fixed/b", "other"]:
+    for name in ["disk/a", "disk/lost+found/x", "disk/fixed/b", "other"]:
         write(lab.dir / name, 10)
+    write(lab.dir / "disk/secret", 5 * MIB)  # more than an offer may grow by
     for name, mode in {"disk/secret": 0, "disk/lost+found": 0, "other": 0, "disk/fixed": 0o555, "disk": 0o550}.items():
         (lab.dir / name).chmod(mode)
     words = ["receive", "demo", "--port", PORT, "--accept", "all", "--save-to", inbox, "--json"]

@@ -13,10 +13,14 @@ struct FolderUpdateTests {
     }
 
     @discardableResult
-    func deliver(with pair: FilePair, updates: Bool = true) async throws -> Reports {
+    func deliver(with pair: FilePair, updates: Bool = true, whenAllHasCrossed: @escaping @Sendable () -> Void = {})
+        async throws -> Reports
+    {
         let sending = pair.send(all: [scratch["album"]])
         let history = FolderHistory(at: scratch["history"], updates: updates)
-        let saved = try await pair.nextOfferOfSeveral().save(in: scratch["inbox"], history: history)
+        let saved = try await pair.nextOfferOfSeveral().save(in: scratch["inbox"], history: history) {
+            if $0.completedBytes == $0.totalBytes { whenAllHasCrossed() }
+        }
         return (try await sending.value, saved)
     }
 
@@ -88,6 +92,83 @@ struct FolderUpdateTests {
         #expect(scratch.names(in: "inbox/album") == ["a (2).txt", "a.txt", "b.txt", "sub"])
         #expect(try scratch.read("inbox/album/a.txt") == sampleBytes(1_000, seed: 3))
         #expect(try scratch.read("inbox/album/a (2).txt") == [8])
+    }
+
+    @Test(arguments: ["a new mode", "a new mode that was taken back", "the user's own"])
+    func aFileOfTheReceiversIsNotTakenOverForHavingTheSendersContent(cause: String) async throws {
+        let name = cause == "the user's own" ? "own.txt" : "a.txt"
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            if cause == "the user's own" {
+                for top in ["album", "inbox/album"] { try scratch.write([1], to: "\(top)/own.txt") }
+                try scratch.setModified(5, of: "inbox/album/own.txt")
+            } else {
+                let before = try FileStatus(path: scratch["inbox/album/a.txt"])
+                // The file system's clock moves in steps.
+                while try FileStatus(path: scratch["inbox/album/a.txt"]).version == before.version {
+                    #expect(chmod(scratch["inbox/album/a.txt"], 0o600) == 0)
+                    if cause != "a new mode" { #expect(chmod(scratch["inbox/album/a.txt"], mode_t(before.mode)) == 0) }
+                }
+            }
+            let before = try FileStatus(path: scratch["inbox/album/\(name)"])
+            try await deliver(with: pair)
+            try scratch.write([2], to: "album/\(name)")
+            #expect(try await deliver(with: pair).sent.renamed.map(\.reason) == [.changedAtReceiver])
+            #expect(try FileStatus(path: scratch["inbox/album/\(name)"]).version == before.version)
+        }
+    }
+
+    @Test(arguments: [true, false])
+    func aConflictThatTheUserHasSettledIsOver(keepsSendersCopy: Bool) async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            try scratch.write([1], to: "inbox/album/a.txt")
+            try await deliver(with: pair)
+            #expect(rename(scratch["inbox/album/a (2).txt"], scratch["inbox/album/a.txt"]) == 0)
+            if !keepsSendersCopy { unlink(scratch["inbox/album/a.txt"]) }
+            #expect(try await deliver(with: pair).sent.renamed.isEmpty)
+            try scratch.write([2], to: "album/a.txt")
+            try await deliver(with: pair)
+        }
+        #expect(try scratch.snapshot("inbox/album") == scratch.snapshot("album"))
+    }
+
+    @Test(arguments: ["inbox/album", "inbox/album/b.txt"])
+    func anUpdateFailsAndChangesNothingIfWhatItCountsOnIsMovedMeanwhile(path: String) async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            try scratch.write([1], to: "album/a.txt")
+            let error = await #expect(throws: SessionError.self) {
+                try await deliver(with: pair) { rename(scratch[path], scratch["moved"]) }
+            }
+            #expect(error?.message.contains("removed some of what had arrived") == true)
+        }
+        #expect(try scratch.read(path == "inbox/album" ? "moved/a.txt" : "inbox/album/a.txt") == sampleBytes(1_000))
+    }
+
+    @Test(arguments: ["album", "album/sub"])
+    func aFolderThatArrivedReadOnlyBecomesWritableWithItsSource(path: String) async throws {
+        try await FilePair.with { pair in
+            for mode: mode_t in [0o500, 0o700] {
+                #expect(chmod(scratch[path], mode) == 0)
+                try await deliver(with: pair)
+                #expect(try FileStatus(path: scratch["inbox/\(path)"]).mode == FileMode(mode))
+            }
+        }
+    }
+
+    /// One of the two comes before the link that it leads through, in whichever order the folder lists them.
+    @Test func aLinkIsRefusedThatLeadsOutsideOnlyThroughALaterOne() async throws {
+        try await FilePair.with { pair in
+            try await deliver(with: pair)
+            #expect(symlink("../../..", scratch["inbox/album/sub/mine"]) == 0)
+            for (name, target) in [("a", "m/mine/x"), ("m", "sub"), ("z", "m/mine/x")] {
+                #expect(symlink(target, scratch["album/\(name)"]) == 0)
+            }
+            #expect(
+                try await Set(deliver(with: pair).sent.skipped.map(\.path)) == [scratch["album/a"], scratch["album/z"]])
+        }
+        #expect(scratch.names(in: "inbox/album") == ["a.txt", "b.txt", "m", "sub"])
     }
 
     @Test func anotherKeyGetsAndThenUpdatesAFolderOfItsOwn() async throws {

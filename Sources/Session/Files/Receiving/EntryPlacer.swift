@@ -61,8 +61,8 @@ struct EntryPlacer {
         trail.removeLast(trail.count - sent.depth)
         folders.removeLast(folders.count - sent.depth)
         if sent.depth == 0 { nextItem() }
-        var entry = staged(sent)
         let present = folders.last?.isPresent == true ? try? tree.deliveries[item]?.folder(at: trail) : nil
+        var entry = staged(sent, beside: present)
         switch sent.kind {
         case .folder: try placeFolder(&entry, beside: present)
         case .link(let target):
@@ -73,7 +73,7 @@ struct EntryPlacer {
         return nil
     }
 
-    private func staged(_ sent: OfferEntry) -> StagedEntry {
+    private func staged(_ sent: OfferEntry, beside present: Folder?) -> StagedEntry {
         var entry = StagedEntry(
             kind: sent.kind == .folder ? .folder : .file, item: item, trail: trail, name: "", sentPath: "", key: 0,
             attributes: sent.attributes, isRenamedBySender: sent.isRenamed)
@@ -83,6 +83,8 @@ struct EntryPlacer {
         }
         let delivery = tree.deliveries[item]
         entry.key = delivery?.newKey(for: sent.name, in: parent.key) ?? 0
+        // The user has settled a conflict, by removing the sender's copy or by moving it into place.
+        if let other = delivery?.name(of: entry.key), present?.status(of: other) == nil { delivery?.forget(entry.key) }
         entry.name = delivery?.name(of: entry.key) ?? FileName.safe(sent.name)
         entry.sentPath = parent.sentPath.joining(sent.name)
         return entry

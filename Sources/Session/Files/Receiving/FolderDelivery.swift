@@ -54,6 +54,22 @@ final class FolderDelivery {
     /// Whether something in the folder is what was delivered under a key, and has not been changed here.
     func isAsDelivered(_ status: FileStatus, key: UInt64) -> Bool { record.rows[key]?.localVersion == status.version }
 
+    /// Whether the very version that is offered has been delivered before.
+    func hasDelivered(versionOf entry: StagedEntry) -> Bool {
+        entry.attributes.version != 0 && record.rows[entry.key]?.sourceVersion == entry.attributes.version
+    }
+
+    func wasDeliveredReadOnly(_ folder: StagedEntry) -> Bool {
+        record.rows[folder.key]?.localVersion == DeliveryRecord.Row.readOnlyFolder
+    }
+
+    /// The entry starts afresh, under its own name.
+    func forget(_ key: UInt64) {
+        record.names[key] = nil
+        record.rows[key]?.sourceVersion = 0
+        record.rows[key]?.localVersion = 0
+    }
+
     /// Whether a file in the folder is the very version that is offered.
     func isCurrent(_ status: FileStatus, key: UInt64, version: UInt64) -> Bool {
         guard let row = record.rows[key], version != 0 else { return false }
@@ -80,6 +96,12 @@ final class FolderDelivery {
         record.names[entry.key] = name.utf8.elementsEqual(entry.sentName.utf8) ? nil : name
         record.rows[entry.key, default: DeliveryRecord.Row()].sourceVersion = entry.attributes.version
         record.rows[entry.key]?.localVersion = status?.version ?? 0
+    }
+
+    func note(folder: StagedEntry, isReadOnly: Bool) {
+        note(folder, as: folder.name, status: nil)
+        record.rows[folder.key, default: DeliveryRecord.Row()].localVersion =
+            isReadOnly ? DeliveryRecord.Row.readOnlyFolder : 0
     }
 
     /// A failure only means that the folder is not known next time.

@@ -10,6 +10,8 @@ struct FolderUpdate {
     private var openDelivery: FolderDelivery?
     /// Stands for the trails of the folders that have new entries, and so need a sync.
     private var changedFolders: Set<Int> = []
+    /// The keys of the links that this update has made.
+    private var newLinks: Set<UInt64> = []
 
     init(from tree: StagedTree) {
         self.tree = tree
@@ -17,6 +19,11 @@ struct FolderUpdate {
     }
 
     mutating func run() throws {
+        // A folder that is still open may have been moved since.
+        for delivery in tree.deliveries.values { delivery.close() }
+        try forEachEntry(in: tree.unchangedFiles) { _, file, delivery in
+            guard try delivery.folder(at: file.trail).status(of: file.name) != nil else { throw SavingFailure.removed }
+        }
         try forEachEntry { update, entry, delivery in
             switch entry.kind {
             case .folder: try update.makeFolder(entry, in: delivery)
@@ -29,16 +36,18 @@ struct FolderUpdate {
         }
         if tree.linkCount > 0 {
             try forEachEntry { if $1.kind == .link { try $0.makeLink($1, in: $2) } }
+            try forEachEntry { if $1.kind == .link { try $0.judgeAgain($1, in: $2) } }
         }
         tree.expectFlushes(changedFolders.count)
         try forEachEntry { if $1.kind == .folder { try $0.finishFolder($1, in: $2) } }
         try tree.finishFlushes()
     }
 
-    private mutating func forEachEntry(_ step: (inout FolderUpdate, StagedEntry, FolderDelivery) throws -> Void) throws
-    {
+    private mutating func forEachEntry(
+        in manifest: Manifest? = nil, _ step: (inout FolderUpdate, StagedEntry, FolderDelivery) throws -> Void
+    ) throws {
         let tree = tree
-        try tree.manifest.replay { entry in
+        try (manifest ?? tree.manifest).replay { entry in
             guard let delivery = tree.update(of: entry.item) else { return }
             if openDelivery !== delivery { openDelivery?.close() }
             openDelivery = delivery
@@ -54,13 +63,14 @@ struct FolderUpdate {
                 try parent.makeSubfolder(entry.name, mode: mode | 0o700)
                 changedFolders.insert(entry.trail.hashValue)
             }
-            delivery.note(entry, as: entry.name, status: nil)
         }
         // Before its files arrive, it becomes as private as its source. One that the user has locked stays locked.
         let folder = try delivery.folder(at: entry.trail + [EntryName(entry.name)])
         let old = try folder.status().mode
-        let new = old & (entry.attributes.mode | 0o7700) | (mode & 0o200 == 0 ? 0o200 : 0)
+        let needsUnlocking = mode & 0o200 == 0 || delivery.wasDeliveredReadOnly(entry)
+        let new = old & (entry.attributes.mode | 0o7700) | (needsUnlocking ? 0o200 : 0)
         if new != old { try folder.setMode(new) }
+        delivery.note(folder: entry, isReadOnly: mode & 0o200 == 0)
     }
 
     private func finishFolder(_ entry: StagedEntry, in delivery: FolderDelivery) throws {
@@ -94,15 +104,19 @@ struct FolderUpdate {
         delivery.note(entry, as: name, status: folder.status(of: name))
     }
 
-    /// The content is the sender's. The time and mode become the sender's too, unless the user has set others.
+    /// The content is the sender's. The time and mode become the sender's too, unless the file is the user's.
     private func keep(_ entry: StagedEntry, in delivery: FolderDelivery) throws {
         let (folder, name) = (try delivery.folder(at: entry.trail), EntryName(entry.name))
         let status = try folder.status(of: name)
         guard status.version == entry.localVersion else { throw SavingFailure.changedMeanwhile }
-        let mode =
-            delivery.isAsDelivered(status, key: entry.key)
-            ? tree.mode(for: entry) : status.mode & (entry.attributes.mode | 0o700)
+        // An update that was interrupted has left files that the record does not know.
+        let looksDelivered =
+            status.mode == tree.mode(for: entry) && status.modified == entry.attributes.modified
+            && !delivery.hasDelivered(versionOf: entry)
+        let isSenders = looksDelivered || delivery.isAsDelivered(status, key: entry.key)
+        let mode = isSenders ? tree.mode(for: entry) : status.mode & (entry.attributes.mode | 0o700)
         if status.mode != mode { try folder.file(reading: name).setMode(mode) }
+        guard isSenders else { return }
         if status.modified != entry.attributes.modified { try folder.setModified(entry.attributes.modified, of: name) }
         delivery.note(entry, as: entry.name, status: folder.status(of: entry.name))
     }
@@ -119,5 +133,15 @@ struct FolderUpdate {
         else { return tree.note(.linkRefused, on: link, as: nil) }
         tree.noteName(of: link, as: link.name)
         try move(draft, from: stage, as: link, into: delivery)
+        newLinks.insert(link.key)
+    }
+
+    /// A link that led nowhere may lead outside through one that was made after it.
+    private func judgeAgain(_ link: StagedEntry, in delivery: FolderDelivery) throws {
+        guard newLinks.contains(link.key), !LinkJudge(tree: tree, openFolder: delivery.folder).staysInside(link) else {
+            return
+        }
+        try delivery.folder(at: link.trail).removeFile(delivery.name(of: link.key) ?? link.sentName)
+        tree.note(.linkRefused, on: link, as: nil)
     }
 }

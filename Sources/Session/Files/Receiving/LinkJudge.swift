@@ -16,12 +16,12 @@ struct LinkJudge {
             sentPath = sentPath.joining(name)
             guard FileName.safe(name) == name, !tree.isRenamed(sentPath, in: link.item) else { return false }
         }
-        return staysInside(link.trail.dropLast(target.ascent), then: target.descent)
+        return staysInside(link)
     }
 
     /// The offer's own links stay inside by their form. A folder that is updated can also hold the user's.
-    private func staysInside(_ start: ArraySlice<EntryName>, then names: [String]) -> Bool {
-        var (trail, ahead, chain) = (Array(start), Array(names.reversed()), 0)
+    func staysInside(_ link: StagedEntry) -> Bool {
+        var (trail, ahead, chain) = (link.trail, Array(link.linkTarget.pathNames.reversed()), 0)
         while let name = ahead.popLast() {
             if name == ".." {
                 guard trail.count > 1 else { return false }

@@ -83,7 +83,11 @@ struct OfferCommit {
                 timeSum.add(status.modified)
             }
             guard tree.update(of: entry.item) == nil else { return }
-            tree.deliveries[entry.item]?.note(entry, as: entry.name, status: entry.kind == .folder ? nil : status)
+            if entry.kind == .folder {
+                tree.deliveries[entry.item]?.note(folder: entry, isReadOnly: tree.mode(for: entry) & 0o200 == 0)
+            } else {
+                tree.deliveries[entry.item]?.note(entry, as: entry.name, status: status)
+            }
         }
         try tree.manifest.replay { if $0.kind == .file || $0.kind == .folder { try look(at: $0) } }
         try links.replay(look)

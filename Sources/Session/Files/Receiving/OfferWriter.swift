@@ -153,7 +153,7 @@ struct OfferWriter {
         switch (end, file.holding) {
         case (.unchanged, .current):
             tally.beginFile(at: file.entry.attributes.size)
-            tree.addUnchanged(file.entry)
+            try tree.addUnchanged(file.entry)
         case (.unchanged, _): throw SessionError.violation("the sender keeps back a file that was asked for")
         case (.leftOut, .current): return tally.dropFile(ofItem: file.entry.item)
         case (.leftOut, _):

@@ -39,7 +39,9 @@ struct PartsFolder: Sendable {
     @discardableResult
     func whileIdle<Value>(_ name: String, _ body: (OpenFile) -> Value) -> Value? {
         guard let file = try? folder.file(name, creation: .never), (try? file.tryLock()) != false else { return nil }
-        return withExtendedLifetime(file) { body(file) }
+        // Closing would leave it locked while a child that is being spawned has a copy of the descriptor.
+        defer { file.unlock() }
+        return body(file)
     }
 
     /// Of a running transfer whose parts are worth waiting for: one of the same sources, or the same sender's that has

@@ -6,6 +6,8 @@ final class StagedTree {
     let stage: OfferStage
     let deliveries: [Int: FolderDelivery]
     private(set) var manifest: Manifest
+    /// Those that a folder which is being updated has already. Nothing of them is on the stage.
+    private(set) var unchangedFiles: Manifest
     private(set) var outcome: OfferOutcome = OfferOutcome()
     private(set) var linkCount: Int = 0
     private(set) var itemsRenamedBySender: Set<Int> = []
@@ -22,6 +24,7 @@ final class StagedTree {
         self.stage = stage
         self.deliveries = deliveries
         manifest = Manifest(on: stage.folder)
+        unchangedFiles = Manifest(on: stage.folder)
         allowedMode = try stage.tree.status().mode
         expectFlushes(newEntryCount)
     }
@@ -59,7 +62,8 @@ final class StagedTree {
         if entry.kind == .link { linkCount += 1 } else { noteName(of: entry, as: entry.name) }
     }
 
-    func addUnchanged(_ entry: StagedEntry) {
+    func addUnchanged(_ entry: StagedEntry) throws(SystemError) {
+        try unchangedFiles.append(entry)
         outcome.unchangedCount += 1
         noteName(of: entry, as: entry.name)
     }

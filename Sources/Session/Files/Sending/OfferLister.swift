@@ -9,6 +9,7 @@ struct OfferLister {
 
     private let revision: OfferRevision
     private var walk: SourceWalk
+    private var opener: SourceOpener = SourceOpener()
     private var comparison: Census.Comparison
     /// What the offer may still gain. Only what has grown or appeared draws on it, and so never crowds out the rest.
     private var allowance: OfferTotals
@@ -44,6 +45,10 @@ struct OfferLister {
         let excess = comparison.excess(of: entry)
         if revision == .first, case .link = entry.record.kind {
             return .leftOut([LeftOut(path: entry.path, failure: .link)])
+        }
+        // The census has left out what cannot be read, so that looks new here.
+        if excess.fileCount > 0, entry.name != nil {
+            do { _ = try opener.open(entry) } catch { return .leftOut([try LeftOut(path: entry.path, after: error)]) }
         }
         guard allowance.spend(excess) else {
             if entry.record.kind == .folder { walk.leaveFolder() }

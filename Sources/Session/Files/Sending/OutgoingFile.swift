@@ -32,7 +32,7 @@ struct OutgoingFile {
         do {
             switch state {
             case .waiting(let held):
-                guard held != .unchanged else { return keep(in: &feed) }
+                guard held != .unchanged else { return try keep(in: &feed) }
                 try begin(after: held, in: &feed, interruption)
                 return false
             case .reading(let file, let offset): return try read(file, at: offset, into: &feed)
@@ -45,7 +45,8 @@ struct OutgoingFile {
         }
     }
 
-    private func keep(in feed: inout OfferFeed) -> Bool {
+    private func keep(in feed: inout OfferFeed) throws(SessionError) -> Bool {
+        guard !isPipe else { throw .violation("the receiver claims to have what a pipe will give") }
         feed.tally.beginFile(at: announced.size)
         return end(.unchanged, in: &feed)
     }

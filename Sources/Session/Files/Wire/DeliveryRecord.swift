@@ -2,6 +2,9 @@
 struct DeliveryRecord: Equatable {
     /// A file or link, as it was delivered.
     struct Row: Equatable {
+        /// The `localVersion` of a folder that the delivery, and not the user, has made read-only.
+        static let readOnlyFolder: UInt64 = 1
+
         var sourceVersion: UInt64 = 0
         /// The version of the receiver's copy. Another one means that it has been changed here.
         var localVersion: UInt64 = 0
