@@ -160,6 +160,51 @@ struct TopicTests {
         #expect(seen.all == Array(0..<20_000))
     }
 
+    @Test func leavingWaitsForASubscriberThatReadsSlowly() async throws {
+        let game = try await Players()
+        let topic = PeerTopic<Data>("log", delivery: .reliable)
+        let (updates, clock) = (game.bob.subscribe(to: topic), game.network.clock)
+        Task {
+            for try await update in updates {
+                seen.add(Int(update.value[0]))
+                try await clock.sleep(for: .seconds(2))
+            }
+        }
+        await game.network.advance(by: .seconds(1))
+        for number in 0..<130 { try game.alice.publish(Data(repeating: UInt8(number), count: 10_000), on: topic) }
+        Task { await game.alice.close() }
+        await game.network.advance(by: .seconds(270))
+        #expect(seen.all == Array(0..<130))
+    }
+
+    @Test func aSubscriberThatThePublisherHasGivenUpOnGetsAnErrorAfterWhatHasArrived() async throws {
+        let game = try await Players()
+        let topic = PeerTopic<Data>("log", delivery: .reliable)
+        let (stuck, other) = (game.bob.subscribe(to: topic), follow(reliable, in: game.bob))
+        await game.network.advance(by: .seconds(1))
+        for number in 0..<30 { try game.alice.publish(Data(repeating: UInt8(number), count: 100_000), on: topic) }
+        Task { await game.alice.close() }
+        await game.network.advance(by: .seconds(40))
+        let error = await #expect(throws: SessionError.self) {
+            try await game.network.run { for try await update in stuck { seen.add(Int(update.value[0])) } }
+        }
+        #expect(error?.code == .tooSlow)
+        #expect(seen.all == Array(0..<11))
+        other.cancel()
+        #expect(await other.value == nil)
+    }
+
+    @Test func aSubscriberThatExpectsLatestValuesIsToldWhenAReliablePublisherEndsItsFeed() async throws {
+        let game = try await Players { $0.maximumQueuedBytes = 1 << 20 }
+        let stuck = game.bob.subscribe(to: PeerTopic<Data>("log", delivery: .latest))
+        await game.network.advance(by: .seconds(1))
+        for _ in 0..<30 { try game.alice.publish(Data(count: 100_000), on: PeerTopic("log", delivery: .reliable)) }
+        let error = await #expect(throws: SessionError.self) {
+            try await game.network.run { for try await _ in stuck {} }
+        }
+        #expect(error?.code == .tooFarBehind)
+    }
+
     @Test func aSubscriptionEndsWithItsLoopAndClosingEndsTheOthers() async throws {
         let game = try await Players()
         try game.alice.publish(1, on: latest)

@@ -277,7 +277,10 @@ final class SessionCore {
             if conversation.takesParcels { session(of: connection)?.exchanges.takeParcels(from: conversation) }
             return
         case .receipt(let count): conversation(on: connection)?.noteReceipt(messageCount: count)
-        case .beat(let hasPinged): conversation(on: connection)?.beat(hasPinged: hasPinged)
+        case .beat(let hasPinged):
+            guard let conversation = conversation(on: connection) else { break }
+            session(of: connection)?.exchanges.subscriptions.grantOwedCredit(in: conversation)
+            conversation.beat(hasPinged: hasPinged)
         case .pinged: conversation(on: connection)?.notePing()
         case .handshakeCompleted:
             if let resumption = resumption(of: connection) {

@@ -108,7 +108,7 @@ final class SessionState {
             if loss != nil || conversation.messages.unconfirmedCount > 0 {
                 sends.noteLoss(to: conversation.peer, because: error, whileLeaving: conversation.isDraining)
             }
-            exchanges.noteEnd(of: conversation)
+            exchanges.noteEnd(of: conversation, because: error)
             mesh.closePortIfUnused()
             // A peer that has left by itself wanted no more.
             closings.noteEnd(of: conversation, failure: error.code == .peerLeft ? nil : loss)

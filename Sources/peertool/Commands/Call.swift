@@ -27,6 +27,8 @@ enum CallCommand {
         ],
         run: run)
 
+    private static let timeForGoodbye: Duration = .milliseconds(500)
+
     private static func run(_ arguments: Arguments) async throws {
         let (inviter, name, text) = try await Exchange.inviter(arguments, rest: [Self.name, request], usage: usage)
         let body = try await body(from: text, isRaw: arguments.has(raw))
@@ -37,7 +39,7 @@ enum CallCommand {
         let deadline: ContinuousClock.Instant = .now + inviter.limit
         var outcome: (peer: PeerID, reply: Body)?
         do {
-            try await runner.hold {
+            try await runner.hold(leavingWithin: timeForGoodbye) {
                 let peer = try await inviter.invite(into: runner.session)
                 // So that no later event is shown before "connected".
                 try await runner.progress.wait { $0.firstPeer != nil }

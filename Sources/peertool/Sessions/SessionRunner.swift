@@ -56,12 +56,12 @@ final class SessionRunner: Sendable {
 
     /// Runs `body`, and then leaves the session in good order however `body` ended. It fails if a peer may lack
     /// something that was sent to it.
-    func hold(during body: () async throws -> Void) async throws {
+    func hold(leavingWithin limit: Duration? = nil, during body: () async throws -> Void) async throws {
         // Not a child task: after a signal it still has the last states to show.
         let listener: Task<Void, Never> = Task { await listen() }
         var loss: SessionError?
         try await ensuring(body) {
-            loss = await session.closeReportingLoss()
+            loss = await withCancellation(after: limit) { [session] in await session.closeReportingLoss() }
             await listener.value
         }
         if let loss { throw Failure(.connectionLost, loss.message) }

@@ -290,6 +290,15 @@ def test_a_callee_that_dies_leaves_the_outcome_unknown(a, b):
     assert bob.all("noReply", outcome="unknown", reason="notConnected")
 
 
+def test_a_callee_that_freezes_does_not_hold_the_command_up_with_the_goodbye(a, b):
+    with listen(a) as listener:
+        bob = call(b, a, "zoom", "--json", "--timeout", 6)
+        with python_callee(listener) as python:
+            python.next_call()
+            bob.wait_for("noReply", outcome="unknown", reason="timedOut")
+            bob.wait(8, timeout=4.5)  # An unhurried goodbye takes 5 s or more.
+
+
 def test_a_repeat_does_not_run_again_after_another_program_with_the_same_key_has_called(a, b):
     runs, party = a.dir / "runs", Party()
     alice = advertise(a, "--handle", "count", f"echo >> {runs}")

@@ -116,12 +116,14 @@ struct ConnectionLifeTests {
         for _ in 0..<1030 { pair.inviter.sendMessage(Array(repeating: 0, count: 1024 - 64)) }
         pair.inviter.holdUpOthers()
         pair.inviter.conversation?.drain()
-        for _ in 0..<6 {
+        // The window holds 1,024 of them, and the message that was waiting goes too.
+        for _ in 0..<7 {
             pair.run(for: .seconds(3))
             pair.receiver.didConsumeMessage(size: 1024 - 64)
         }
         pair.run(for: .seconds(1))
-        #expect(pair.receiver.messages.count == 1030 && pair.receiver.ending?.code == .peerLeft)
+        #expect(pair.receiver.messages.count == 1031)
+        #expect(pair.receiver.ending?.code == .peerLeft)
     }
 
     @Test func heartbeatsMeasureTheRoundTrip() {

@@ -133,11 +133,12 @@ struct FolderUpdateTests {
         #expect(try scratch.snapshot("inbox/album") == scratch.snapshot("album"))
     }
 
-    @Test(arguments: ["inbox/album", "inbox/album/b.txt"])
+    @Test(arguments: ["inbox/album", "inbox/album/b.txt", "inbox/album/sub/c.txt"])
     func anUpdateFailsAndChangesNothingIfWhatItCountsOnIsMovedMeanwhile(path: String) async throws {
         try await FilePair.with { pair in
             try await deliver(with: pair)
             try scratch.write([1], to: "album/a.txt")
+            try scratch.setModified(5, of: "album/sub/c.txt")
             let error = await #expect(throws: SessionError.self) {
                 try await deliver(with: pair) { rename(scratch[path], scratch["moved"]) }
             }

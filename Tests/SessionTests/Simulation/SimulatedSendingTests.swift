@@ -196,6 +196,23 @@ struct SimulatedSendingTests {
         #expect(broadcast.hasSucceeded)
     }
 
+    @Test func leavingTakesAWaitingBroadcastAlong() throws {
+        let (bob, alice) = try network.connectedPair()
+        alice.isReading = false
+        for _ in 0..<3 { bob.enqueue(mebibyte, to: .one(alice.id)) }
+        let broadcast = bob.send([1], to: .everyone)
+        network.run(for: .seconds(1))
+        #expect(broadcast.result == nil)
+        bob.call { .close($0) }
+        for _ in 0..<8 {
+            alice.readOneEvent()
+            network.run(for: .seconds(2))
+        }
+        #expect(broadcast.hasSucceeded)
+        #expect(alice.messages.count == 4)
+        #expect(alice.states(of: bob).last == "peerLeft")
+    }
+
     @Test func aCancelledDisconnectDoesNotWaitForAPeerThatIgnoresTheGoodbye() throws {
         let (bob, alice) = try network.connectedPair()
         alice.machine.freeze(for: .seconds(100))

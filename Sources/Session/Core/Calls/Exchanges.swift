@@ -81,11 +81,11 @@ final class Exchanges {
         outgoing.noteReady(peer)
     }
 
-    func noteEnd(of conversation: Conversation) {
+    func noteEnd(of conversation: Conversation, because cause: SessionError) {
         incoming.noteEnd(of: conversation)
         outgoing.noteEnd(of: conversation)
         publications.noteEnd(of: conversation)
-        subscriptions.noteEnd(of: conversation)
+        subscriptions.noteEnd(of: conversation, because: cause)
     }
 
     func close() {

@@ -131,7 +131,7 @@ final class Conversation {
     /// Closes in good order after what is queued has gone, or with an error once the peer has stopped taking it.
     func drain(saying reason: CloseReason = .leaving) {
         leaving = Leaving(goodbye: reason, lastProgress: context.now)
-        messages.failWaitingSends(.disconnectedHere)
+        messages.admitWaitingSends(whateverTheRoom: true)
         channels.stopTaking(because: .disconnectedHere)
         inbox.noteDeparture(of: id)
         carrier.askToWrite()

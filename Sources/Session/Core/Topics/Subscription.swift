@@ -14,7 +14,7 @@ final class Subscription {
 
     let id: SubscriptionID
     let topic: String
-    /// The app wants only the latest values, so no publisher's fault need end its loop.
+    /// The app wants only the latest values, so a gap need not end its loop.
     let isLatest: Bool
     /// For each publisher, the number of the next reliable value, by which a later conversation can show a gap.
     var positions: RecentPeers<(mark: SessionMark, next: UInt64)> = RecentPeers()

@@ -40,13 +40,9 @@ final class Subscriptions {
     func take(from id: SubscriptionID) -> Next? {
         guard let subscription = subscriptions[id] else { return .ended(.success(())) }
         guard let (update, earner) = subscription.take() else { return subscription.ending.map(Next.ended) }
-        guard let earner, var window = subscription.windows[earner] else { return .update(update) }
-        window.owed += update.body.cost
-        if window.owed >= ProtocolLimits.creditBatch, let conversation = peers.allConversations[earner] {
-            tell(conversation, Parcel(.taken, id.number, amount: UInt64(window.owed)))
-            (window.credit, window.owed) = (window.credit + window.owed, 0)
-        }
-        subscription.windows[earner] = window
+        guard let earner, let conversation = peers.allConversations[earner] else { return .update(update) }
+        subscription.windows.update(earner) { $0.owed += update.body.cost }
+        grantCredit(of: subscription, in: conversation, ifOwing: ProtocolLimits.creditBatch)
         return .update(update)
     }
 
@@ -71,8 +67,19 @@ final class Subscriptions {
         for subscription in live { begin(subscription, in: conversation) }
     }
 
-    func noteEnd(of conversation: Conversation) {
-        for subscription in subscriptions.values { subscription.windows.remove(conversation.id) }
+    /// A publisher that is leaving has to see that a slow reader still reads.
+    func grantOwedCredit(in conversation: Conversation) {
+        for subscription in subscriptions.values { grantCredit(of: subscription, in: conversation, ifOwing: 1) }
+    }
+
+    func noteEnd(of conversation: Conversation, because cause: SessionError) {
+        for subscription in subscriptions.values where subscription.windows.remove(conversation.id) != nil {
+            // A publisher that has given up may never come back to show the gap.
+            guard cause.code == .tooSlow, !conversation.isDraining, !subscription.isLatest,
+                subscription.positions[conversation.peer]?.next ?? 0 > 0
+            else { continue }
+            fail(subscription, .tooSlow, "may have missed values: \(cause)")
+        }
     }
 
     func receive(_ parcel: Parcel, in conversation: Conversation) {
@@ -101,8 +108,6 @@ final class Subscriptions {
             subscription.windows[conversation.id]?.credit -= parcel.body.cost
             subscription.positions[peer]?.next &+= 1
             deliver(.init(sender: peer, body: parcel.body), to: subscription, isLatest: false, from: conversation.id)
-        case _ where subscription.isLatest:
-            context.log(.warning, "\(peer) has ended the subscription to \(subscription.topic)")
         default:
             switch FeedEnding(rawValue: parcel.head.amount) {
             case .tooFarBehind: fail(subscription, .tooFarBehind, "fell too far behind \(peer.displayName)")
@@ -121,6 +126,12 @@ final class Subscriptions {
         guard conversation.takesParcels, subscription.windows[conversation.id] == nil else { return }
         subscription.windows[conversation.id] = Subscription.Window()
         tell(conversation, Parcel(.subscribe, subscription.id.number, name: subscription.topic))
+    }
+
+    private func grantCredit(of subscription: Subscription, in conversation: Conversation, ifOwing least: Int) {
+        guard let window = subscription.windows[conversation.id], window.owed >= least else { return }
+        tell(conversation, Parcel(.taken, subscription.id.number, amount: UInt64(window.owed)))
+        subscription.windows[conversation.id] = Subscription.Window(credit: window.credit + window.owed)
     }
 
     private func deliver(

@@ -19,11 +19,7 @@ struct FolderUpdate {
     }
 
     mutating func run() throws {
-        // A folder that is still open may have been moved since.
-        for delivery in tree.deliveries.values { delivery.close() }
-        try forEachEntry(in: tree.unchangedFiles) { _, file, delivery in
-            guard try delivery.folder(at: file.trail).status(of: file.name) != nil else { throw SavingFailure.removed }
-        }
+        try checkWhatIsThere()
         try forEachEntry { update, entry, delivery in
             switch entry.kind {
             case .folder: try update.makeFolder(entry, in: delivery)
@@ -41,6 +37,14 @@ struct FolderUpdate {
         tree.expectFlushes(changedFolders.count)
         try forEachEntry { if $1.kind == .folder { try $0.finishFolder($1, in: $2) } }
         try tree.finishFlushes()
+    }
+
+    private mutating func checkWhatIsThere() throws {
+        // A folder that is still open may have been moved since.
+        for delivery in tree.deliveries.values { delivery.close() }
+        try forEachEntry(in: tree.unchangedFiles) { _, file, delivery in
+            guard try delivery.folder(at: file.trail).status(of: file.name) != nil else { throw SavingFailure.removed }
+        }
     }
 
     private mutating func forEachEntry(

@@ -162,8 +162,7 @@ struct OfferWriter {
             return tally.dropFile(ofItem: file.entry.item)
         case (.whole, .candidate(let status, _)):
             file.entry.localVersion = status.version
-            tree.countUnchanged()
-            try tree.add(file.entry)
+            try tree.addUnchanged(file.entry)
         case (.whole, _):
             guard let (written, size) = output else { return }
             file.entry.attributes.size = size

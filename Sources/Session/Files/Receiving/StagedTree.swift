@@ -6,7 +6,7 @@ final class StagedTree {
     let stage: OfferStage
     let deliveries: [Int: FolderDelivery]
     private(set) var manifest: Manifest
-    /// Those that a folder which is being updated has already. Nothing of them is on the stage.
+    /// Those that a folder which is being updated has already.
     private(set) var unchangedFiles: Manifest
     private(set) var outcome: OfferOutcome = OfferOutcome()
     private(set) var linkCount: Int = 0
@@ -65,10 +65,9 @@ final class StagedTree {
     func addUnchanged(_ entry: StagedEntry) throws(SystemError) {
         try unchangedFiles.append(entry)
         outcome.unchangedCount += 1
-        noteName(of: entry, as: entry.name)
+        // A matched file may still need the sender's time and mode.
+        if entry.kind == .matchedFile { try add(entry) } else { noteName(of: entry, as: entry.name) }
     }
-
-    func countUnchanged() { outcome.unchangedCount += 1 }
 
     /// Tells both sides if it is not the sender's.
     func noteName(of entry: StagedEntry, as name: String) {
