@@ -81,7 +81,8 @@ def memory(plan: Plan) -> list[Figure]:
         return count, max(resident_memory(member.pid) for member in cluster.members) / MIB
 
     with _vicinity() as cluster:
-        (first, early), (more, late) = after(3), after(20)
+        # The allocator takes some seconds to reach its working size.
+        (first, early), (more, late) = after(15), after(30)
     work = f"A member's memory after {first + more:,.0f} actions"
     return [Figure(work, f"{late:.1f} MiB", f"after {first:,.0f}: {early:.1f} MiB", late / early, 1.1)]
 

@@ -158,18 +158,19 @@ struct FolderUpdateTests {
         }
     }
 
-    /// One of the two comes before the link that it leads through, in whichever order the folder lists them.
+    /// In whichever order the folder lists them, some come before the link that they lead through.
     @Test func aLinkIsRefusedThatLeadsOutsideOnlyThroughALaterOne() async throws {
         try await FilePair.with { pair in
             try await deliver(with: pair)
             #expect(symlink("../../..", scratch["inbox/album/sub/mine"]) == 0)
-            for (name, target) in [("a", "m/mine/x"), ("m", "sub"), ("z", "m/mine/x")] {
-                #expect(symlink(target, scratch["album/\(name)"]) == 0)
+            for number in 0..<20 {
+                #expect(symlink("link\((number + 1) % 20)/mine/x", scratch["album/out\(number)"]) == 0)
+                #expect(symlink("sub", scratch["album/link\(number)"]) == 0)
             }
-            #expect(
-                try await Set(deliver(with: pair).sent.skipped.map(\.path)) == [scratch["album/a"], scratch["album/z"]])
+            #expect(try await deliver(with: pair).sent.skippedCount == 20)
         }
-        #expect(scratch.names(in: "inbox/album") == ["a.txt", "b.txt", "m", "sub"])
+        #expect(scratch.names(in: "inbox/album").count { $0.hasPrefix("link") } == 20)
+        #expect(scratch.names(in: "inbox/album").count { $0.hasPrefix("out") } == 0)
     }
 
     @Test func anotherKeyGetsAndThenUpdatesAFolderOfItsOwn() async throws {
