@@ -13,6 +13,9 @@ package final class EventLoop: @unchecked Sendable {
     /// Talks to the system's Bonjour, whose calls block for as long as its daemon takes.
     package static let bonjour: EventLoop = EventLoop()
 
+    /// The lock is mostly held for a few microseconds, and sleeping on it costs more than that.
+    private static let longestSpin: TimeSpan = .microseconds(20)
+
     private let virtualTime: (any VirtualTime)?
     private let lock: ThreadLock = ThreadLock()
     /// Held while waiting for `lock`. Otherwise a busy loop takes the lock back before a waiting thread has woken.
@@ -129,7 +132,12 @@ package final class EventLoop: @unchecked Sendable {
 
     /// The loop comes this way after each `poll`, so a thread that waits gets the lock after the present pass.
     private func acquireFairly() {
-        turnstile.withLock(lock.lock)
+        turnstile.withLock {
+            if lock.tryLock() { return }
+            let end: Instant = SystemClock.now + Self.longestSpin
+            while SystemClock.now < end { if lock.tryLock() { return } }
+            lock.lock()
+        }
         noteHolder()
     }
 
