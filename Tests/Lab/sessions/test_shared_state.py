@@ -6,7 +6,7 @@ import signal
 
 from lab import Host, Lab, polling
 from peertool import ROOT, Program
-from waiting import let_fault_last
+from waiting import let_fault_last, let_timers_run
 
 QUIZ = ROOT / ".build/debug/Quiz"
 
@@ -52,6 +52,8 @@ def test_a_quiz_outlives_a_silence_two_kills_and_a_leave(lab: Lab, a: Host, b: H
 
     bob.kill()
     score(carol, 1, total=1)
+    # Until the first bob has been seen to die or been silent for 2 s, he counts, and the second would be one of three.
+    let_timers_run(2.5)
     again = join(b, "bob")
     carol.close_input()
     carol.wait()
